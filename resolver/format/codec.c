@@ -1,0 +1,240 @@
+#include "format/codec.h"
+
+#include <inttypes.h>
+#include <isa-l/igzip_lib.h>
+#include <lzma.h>
+#include <string.h>
+#include <sys/param.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+enum {
+    INPUT_SIZE = 128 << 10,
+    POUR_SIZE = 256 << 10,
+    MAX_WINDOW_LOG = 31, /* zstd --long=31, and more than the 1.5 GiB that xz allows. */
+};
+
+enum step {
+    STEP_MORE,
+    STEP_END, /* Of a member, frame, stream or block, whose checksum held. */
+    STEP_CORRUPT,
+    STEP_CHECKSUM,
+};
+
+struct window {
+    uint8_t *at;
+    size_t left;
+};
+
+struct decoder {
+    struct segment segment;
+    uint64_t input_read;
+    uint8_t *input_buffer;
+    struct window input;
+    bool between_frames;
+    bool ended;
+    bool started; /* The library's state is set up for the current frame. */
+
+    struct inflate_state *inflate;
+    ZSTD_DStream *zstd;
+    lzma_stream xz;
+    lzma_block xz_block;
+};
+
+static void window_leave(struct window *window, size_t left)
+{
+    window->at += window->left - left;
+    window->left = left;
+}
+
+static enum step step_inflate(struct decoder *decoder, struct window *output)
+{
+    if (!decoder->inflate)
+        decoder->inflate = memory_allocate(sizeof *decoder->inflate);
+    struct inflate_state *state = decoder->inflate;
+    if (!decoder->started) {
+        isal_inflate_init(state);
+        state->crc_flag = decoder->segment.codec == CODEC_GZIP ? ISAL_GZIP : ISAL_ZLIB;
+    }
+    state->next_in = decoder->input.at;
+    state->avail_in = (uint32_t)decoder->input.left;
+    state->next_out = output->at;
+    state->avail_out = (uint32_t)MIN(output->left, UINT32_MAX);
+    const int result = isal_inflate(state);
+    window_leave(&decoder->input, state->avail_in);
+    window_leave(output, output->left - (size_t)(state->next_out - output->at));
+    if (result == ISAL_INCORRECT_CHECKSUM)
+        return STEP_CHECKSUM;
+    if (result != ISAL_DECOMP_OK)
+        return STEP_CORRUPT;
+    return state->block_state == ISAL_BLOCK_FINISH ? STEP_END : STEP_MORE;
+}
+
+static enum step step_zstd(struct decoder *decoder, struct window *output)
+{
+    if (!decoder->zstd) {
+        decoder->zstd = memory_check(ZSTD_createDStream());
+        ZSTD_DCtx_setParameter(decoder->zstd, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
+    }
+    ZSTD_inBuffer in = {decoder->input.at, decoder->input.left, 0};
+    ZSTD_outBuffer out = {output->at, output->left, 0};
+    const size_t result = ZSTD_decompressStream(decoder->zstd, &out, &in);
+    window_leave(&decoder->input, in.size - in.pos);
+    window_leave(output, out.size - out.pos);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_checksum_wrong)
+        return STEP_CHECKSUM;
+    if (ZSTD_isError(result))
+        return STEP_CORRUPT;
+    return result == 0 ? STEP_END : STEP_MORE;
+}
+
+static bool start_xz_block(struct decoder *decoder)
+{
+    lzma_filter filters[LZMA_FILTERS_MAX + 1];
+    lzma_block *block = &decoder->xz_block;
+    if (decoder->input.left == 0)
+        return false;
+    *block = (lzma_block){.version = 1,
+                          .check = (lzma_check)decoder->segment.xz_check,
+                          .filters = filters,
+                          .header_size = lzma_block_header_size_decode(decoder->input.at[0])};
+    if (block->header_size > decoder->input.left ||
+        lzma_block_header_decode(block, NULL, decoder->input.at) != LZMA_OK)
+        return false;
+    window_leave(&decoder->input, decoder->input.left - block->header_size);
+    block->uncompressed_size = decoder->segment.output_size;
+    const lzma_ret result = lzma_block_decoder(&decoder->xz, block);
+    lzma_filters_free(filters, NULL);
+    block->filters = NULL;
+    return result == LZMA_OK;
+}
+
+static enum step step_xz(struct decoder *decoder, struct window *output)
+{
+    lzma_stream *xz = &decoder->xz;
+    const bool is_block = decoder->segment.codec == CODEC_XZ_BLOCK;
+    if (!decoder->started &&
+        !(is_block ? start_xz_block(decoder)
+                   : lzma_stream_decoder(xz, 1ULL << MAX_WINDOW_LOG, 0) == LZMA_OK))
+        return STEP_CORRUPT;
+    xz->next_in = decoder->input.at;
+    xz->avail_in = decoder->input.left;
+    xz->next_out = output->at;
+    xz->avail_out = output->left;
+    const lzma_ret result = lzma_code(xz, LZMA_RUN);
+    window_leave(&decoder->input, xz->avail_in);
+    window_leave(output, xz->avail_out);
+    if (result == LZMA_STREAM_END)
+        return STEP_END;
+    if (result == LZMA_OK || result == LZMA_BUF_ERROR)
+        return STEP_MORE;
+    /* liblzma has one code for both. Only a block's known size shows that it failed midway. */
+    return is_block && xz->total_out < decoder->segment.output_size ? STEP_CORRUPT : STEP_CHECKSUM;
+}
+
+static const struct {
+    const char *name;
+    enum step (*step)(struct decoder *decoder, struct window *output);
+    /* Whether a byte after a frame starts another; anything else there is ignored. */
+    const char *first_bytes;
+} codecs[] = {
+    [CODEC_ZLIB] = {"zlib", step_inflate, ""},
+    [CODEC_GZIP] = {"gzip", step_inflate, "\x1f"},
+    [CODEC_ZSTD] = {"zstd", step_zstd, "\x28PQRSTUVWXYZ[\\]^_"},
+    [CODEC_XZ] = {"xz", step_xz, "\xfd"},
+    [CODEC_XZ_BLOCK] = {"xz", step_xz, ""},
+};
+
+struct decoder *decoder_create(const struct segment *segment)
+{
+    struct decoder *decoder = NEW(struct decoder);
+    decoder->segment = *segment;
+    decoder->input_buffer = memory_allocate(MIN(segment->input.size, INPUT_SIZE));
+    decoder->input.at = decoder->input_buffer;
+    return decoder;
+}
+
+void decoder_destroy(struct decoder *decoder)
+{
+    free(decoder->inflate);
+    ZSTD_freeDStream(decoder->zstd);
+    lzma_end(&decoder->xz);
+    free(decoder->input_buffer);
+    free(decoder);
+}
+
+uint64_t decoder_input_left(const struct decoder *decoder)
+{
+    return decoder->segment.input.size - decoder->input_read + decoder->input.left;
+}
+
+static struct dbgfs_error *refill(struct decoder *decoder)
+{
+    if (decoder->input.left > 0)
+        return NULL;
+    const size_t size = MIN(decoder_input_left(decoder), INPUT_SIZE);
+    TRY(extent_read(decoder->segment.input, decoder->input_read, decoder->input_buffer, size));
+    decoder->input = (struct window){decoder->input_buffer, size};
+    decoder->input_read += size;
+    return NULL;
+}
+
+static struct dbgfs_error *advance(struct decoder *decoder, struct window *output)
+{
+    const __typeof__(codecs[0]) *codec = &codecs[decoder->segment.codec];
+    TRY(refill(decoder));
+    if (decoder->between_frames) {
+        decoder->between_frames = false;
+        decoder->ended = decoder->input.left == 0 || !memchr(codec->first_bytes, *decoder->input.at,
+                                                             strlen(codec->first_bytes));
+        return NULL;
+    }
+
+    const size_t before = decoder->input.left + output->left;
+    const enum step step = codec->step(decoder, output);
+    decoder->between_frames = step == STEP_END;
+    decoder->started = step != STEP_END;
+    const struct extent input = decoder->segment.input;
+    const uint64_t offset = input.offset + input.size - decoder_input_left(decoder);
+    if (step == STEP_CHECKSUM)
+        return dbgfs_error_new(DBGFS_CHECKSUM, "%s checksum fails at byte %" PRIu64, codec->name,
+                               offset);
+    if (step == STEP_CORRUPT)
+        return dbgfs_error_new(DBGFS_CORRUPT, "%s data is corrupt near byte %" PRIu64, codec->name,
+                               offset);
+    if (step == STEP_MORE && decoder->input.left + output->left == before)
+        return dbgfs_error_new(DBGFS_CORRUPT, "%s data is truncated at byte %" PRIu64, codec->name,
+                               offset);
+    return NULL;
+}
+
+struct dbgfs_error *decoder_read(struct decoder *decoder, void *output, size_t capacity,
+                                 size_t *size)
+{
+    struct window window = {output, capacity};
+    struct dbgfs_error *error = NULL;
+    while (!error && window.left > 0 && !decoder->ended)
+        error = advance(decoder, &window);
+    *size = capacity - window.left;
+    return error;
+}
+
+struct dbgfs_error *segment_pour(const struct segment *segment, uint64_t size, byte_sink *sink,
+                                 void *context)
+{
+    AUTO(decoder_destroy) struct decoder *decoder = decoder_create(segment);
+    const size_t capacity = size < POUR_SIZE ? size + 1 : POUR_SIZE;
+    AUTO_FREE void *piece = memory_allocate(capacity);
+    uint64_t total = 0;
+    for (size_t got = capacity; got == capacity;) {
+        TRY(decoder_read(decoder, piece, capacity, &got));
+        total += got;
+        if (total > size)
+            break;
+        TRY(sink(context, piece, got));
+    }
+    if (total != size)
+        return dbgfs_error_new(DBGFS_CORRUPT, "does not inflate to the stated %" PRIu64 " bytes",
+                               size);
+    return NULL;
+}
