@@ -6,6 +6,7 @@
 #include <isa-l/crc.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 enum {
     PIECE_SIZE = 256 << 10
@@ -30,18 +31,31 @@ static struct dbgfs_error *truncated_at(uint64_t offset)
     return dbgfs_error_new(DBGFS_CORRUPT, "truncated at byte %" PRIu64, offset);
 }
 
+struct dbgfs_error *extent_of_file(int fd, struct extent *extent)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return dbgfs_error_errno("cannot read");
+    if (!S_ISREG(status.st_mode))
+        return dbgfs_error_new(DBGFS_CORRUPT, "not a regular file");
+    *extent = (struct extent){.fd = fd, .size = (uint64_t)status.st_size};
+    return NULL;
+}
+
 struct dbgfs_error *extent_slice(struct extent extent, uint64_t offset, uint64_t size,
                                  struct extent *slice)
 {
     if (offset > extent.size || size > extent.size - offset)
         return truncated_at(extent.size);
-    *slice = (struct extent){extent.fd, extent.offset + offset, size};
+    *slice = (struct extent){extent.fd, extent.offset + offset, size, extent.reader};
     return NULL;
 }
 
 struct dbgfs_error *extent_read(struct extent extent, uint64_t offset, void *bytes, size_t size)
 {
     TRY(extent_slice(extent, offset, size, &extent));
+    if (extent.reader)
+        return extent.reader->read(extent.reader, extent.offset, bytes, size);
     for (size_t done = 0; done < size;) {
         const ssize_t got =
             pread(extent.fd, (char *)bytes + done, size - done, (off_t)(extent.offset + done));

@@ -35,12 +35,23 @@ void buffer_append(struct buffer *buffer, const void *bytes, size_t size);
 void buffer_clear(struct buffer *buffer);
 #define AUTO_BUFFER CLEANUP(buffer_clear)
 
-/* A byte range of an open file. It does not own the descriptor. */
+/* Bytes that are made as they are read. Embed it as the first field of the maker's state. */
+struct reader {
+    /* Fills all of `bytes`, or fails. Several threads may call it at once. */
+    struct dbgfs_error *(*read)(struct reader *reader, uint64_t offset, void *bytes, size_t size);
+    void (*destroy)(struct reader *reader);
+};
+
+/* A byte range of an open file or, where that is set, of a reader. It owns neither. */
 struct extent {
     int fd;
     uint64_t offset;
     uint64_t size;
+    struct reader *reader;
 };
+
+/* All of a regular file, at its present size. */
+struct dbgfs_error *extent_of_file(int fd, struct extent *extent);
 
 /* These fail with DBGFS_CORRUPT for a range that is not within the extent. */
 struct dbgfs_error *extent_slice(struct extent extent, uint64_t offset, uint64_t size,

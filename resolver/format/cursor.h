@@ -105,6 +105,31 @@ static inline uint64_t cursor_u64(struct cursor *cursor)
     return cursor_number(cursor, 8);
 }
 
+/* LEB128 numbers. Bits past the 64th are dropped. */
+static inline uint64_t cursor_leb(struct cursor *cursor, bool is_signed)
+{
+    uint64_t number = 0;
+    for (size_t shift = 0; cursor->at < cursor->size;) {
+        const uint8_t byte = cursor->data[cursor->at++];
+        number |= shift < 64 ? (uint64_t)(byte & 0x7f) << shift : 0;
+        shift += 7;
+        if (byte < 0x80)
+            return is_signed && byte & 0x40 && shift < 64 ? number | UINT64_MAX << shift : number;
+    }
+    cursor_fail(cursor);
+    return 0;
+}
+
+static inline uint64_t cursor_uleb(struct cursor *cursor)
+{
+    return cursor_leb(cursor, false);
+}
+
+static inline int64_t cursor_sleb(struct cursor *cursor)
+{
+    return (int64_t)cursor_leb(cursor, true);
+}
+
 /* A NUL-terminated string in place, or "". */
 static inline const char *cursor_string(struct cursor *cursor)
 {
@@ -130,4 +155,18 @@ static inline void buffer_append_number(struct buffer *buffer, uint64_t number, 
     VECTOR_RESERVE(buffer, size);
     number_store(buffer->items + buffer->count, number, size, order);
     buffer->count += size;
+}
+
+static inline void buffer_append_uleb(struct buffer *buffer, uint64_t number)
+{
+    for (; number >= 0x80; number >>= 7)
+        VECTOR_PUSH(buffer, (uint8_t)(number | 0x80));
+    VECTOR_PUSH(buffer, (uint8_t)number);
+}
+
+static inline void buffer_append_sleb(struct buffer *buffer, int64_t number)
+{
+    for (; number < -0x40 || number >= 0x40; number >>= 7)
+        VECTOR_PUSH(buffer, (uint8_t)(number | 0x80));
+    VECTOR_PUSH(buffer, (uint8_t)(number & 0x7f));
 }

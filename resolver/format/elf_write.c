@@ -207,6 +207,24 @@ static struct dbgfs_error *write_headers(struct elf_output *output, const uint32
     return file_write(fd, table_offset, table.items, table.count);
 }
 
+/* Copies what stays in place, and blanks the loaded sections that do not. */
+static struct dbgfs_error *copy_start(const struct elf_output *output, uint64_t size, int fd)
+{
+    const struct elf *model = output->model;
+    struct extent start;
+    TRY(extent_slice(model->file, 0, size, &start));
+    TRY(extent_pour(start, file_sink, &(struct file_position){fd, 0}));
+    for (size_t i = 0; model->segments.count > 0 && i < model->sections.count; i++) {
+        const struct elf_section *section = &model->sections.items[i];
+        if (section->flags & SHF_ALLOC && elf_section_has_bytes(section) &&
+            !output->sections.items[i].original) {
+            AUTO_FREE void *zeros = memory_zeroed(section->size, 1);
+            TRY(file_write(fd, section->offset, zeros, section->size));
+        }
+    }
+    return NULL;
+}
+
 struct section_jobs {
     const struct elf *model;
     int fd;
@@ -237,8 +255,7 @@ struct dbgfs_error *elf_output_write(struct elf_output *output, int fd)
     const uint64_t fixed = fixed_size(output);
     const uint64_t end = place_sections(output, fixed);
     if (output->is_copy)
-        TRY(extent_pour((struct extent){model->file.fd, model->file.offset, fixed}, file_sink,
-                        &(struct file_position){fd, 0}));
+        TRY(copy_start(output, fixed, fd));
     TRY(write_headers(output, names, names_index, align_up(end, model->word_size), fd));
 
     struct section_jobs jobs = {.model = model, .fd = fd};

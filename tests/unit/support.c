@@ -29,7 +29,7 @@ struct extent fixture_open(const char *path)
 {
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     assert_true(fd >= 0);
-    return (struct extent){fd, 0, (uint64_t)lseek(fd, 0, SEEK_END)};
+    return (struct extent){.fd = fd, .size = (uint64_t)lseek(fd, 0, SEEK_END)};
 }
 
 int fixture_create(const char *path)

@@ -1,0 +1,24 @@
+resolver_libraries = [
+  dependency('jansson'),
+  dependency('libarchive'),
+  dependency('libisal'),
+  dependency('liblzma', version: '>= 5.4'),
+  dependency('libxxhash'),
+  dependency('libzstd'),
+  dependency('nettle'),
+  dependency('sqlite3'),
+  dependency('threads'),
+]
+
+resolver_sources = []
+foreach directory : ['base', 'format', 'net', 'recording', 'symbolize']
+  subdir(directory)
+endforeach
+
+resolver_includes = include_directories('.', '../include')
+resolver = declare_dependency(
+  link_with: static_library('dbgfs', resolver_sources,
+    include_directories: resolver_includes,
+    dependencies: resolver_libraries),
+  include_directories: resolver_includes,
+  dependencies: resolver_libraries)
