@@ -1,1 +1,1 @@
-unit_tests += {}
+unit_tests += {'supplement_link': files('test_link.c')}
