@@ -12,22 +12,23 @@ static void build_pair(const char *dwz_options)
 
 static struct dbgfs_error *read_link(const char *path, struct supplement_link *link)
 {
-    const struct extent file = fixture_open(path);
-    AUTO_CLOSE int fd = file.fd;
+    struct extent file = fixture_open(path);
     AUTO_ELF struct elf elf = {0};
     assert_ok(elf_open(file, &elf));
-    return supplement_link_read(&elf, link);
+    struct dbgfs_error *error = supplement_link_read(&elf, link);
+    file_close(&file.fd);
+    return error;
 }
 
 static struct dbgfs_id read_id(const char *path,
                                struct dbgfs_error *(*read)(const struct elf *, struct dbgfs_id *))
 {
-    const struct extent file = fixture_open(path);
-    AUTO_CLOSE int fd = file.fd;
+    struct extent file = fixture_open(path);
     AUTO_ELF struct elf elf = {0};
     struct dbgfs_id id;
     assert_ok(elf_open(file, &elf));
     assert_ok(read(&elf, &id));
+    file_close(&file.fd);
     return id;
 }
 
