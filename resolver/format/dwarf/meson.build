@@ -1,1 +1,1 @@
-resolver_sources += files()
+resolver_sources += files('abbrev.c', 'sections.c', 'unit.c')
