@@ -1,1 +1,1 @@
-resolver_sources += files()
+resolver_sources += files('gsym.c', 'line.c', 'line_program.c', 'macho.c')
