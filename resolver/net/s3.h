@@ -1,0 +1,26 @@
+/* What only a bucket can do. `remote` must be one: see remote_is_bucket. */
+#pragma once
+
+#include "net/remote.h"
+
+struct s3_entry {
+    const char *path; /* Relative to the remote. */
+    bool directory;   /* Then the path ends with a slash, and there is no `info`. */
+    struct remote_info info;
+};
+
+typedef struct dbgfs_error *s3_visitor(void *context, const struct s3_entry *entry);
+
+/*
+ * Visits what is in `directory`, which is "" or ends with a slash: every object below it if
+ * `recursive`, else its own objects and directories. A visitor's error ends the listing.
+ */
+struct dbgfs_error *s3_list(struct remote *remote, const char *directory, bool recursive,
+                            struct net_watch *watch, s3_visitor *visit, void *context);
+
+/*
+ * Writes an object, which appears whole or not at all. Past 16 MiB it goes in parallel parts,
+ * which are discarded after a failure. Any number of jobs may write the same bytes to one path.
+ */
+struct dbgfs_error *s3_put(struct remote *remote, const char *path, struct extent content,
+                           struct net_watch *watch);
