@@ -1,0 +1,115 @@
+/*
+ * The state of one merge, shared by the files of this directory.
+ *
+ * A merge works like a linker that collects garbage. It walks the debug file, notes each field
+ * that points into the supplementary file, and walks whatever those reach in turn. The bytes that
+ * were reached go after the debug file's own, section by section, and the fields are adjusted.
+ * No entry changes its size and no unit of the debug file moves, so location lists,
+ * .debug_aranges and .debug_pubnames stay right without being read.
+ */
+#pragma once
+
+#include "format/dwarf/sections.h"
+#include "format/supplement/byte_set.h"
+
+struct merge_table {
+    struct dwarf_abbrevs abbrevs;
+    size_t offset;
+    bool is_written;
+    size_t new_offset;
+};
+
+struct merge_unit {
+    struct dwarf_unit header;
+    enum dwarf_section section;
+    struct merge_table *table;
+    bool is_reached;
+};
+
+/* A place that holds an offset. */
+struct merge_field {
+    enum dwarf_section section;
+    size_t at;
+    size_t size; /* 4 or 8. */
+};
+
+struct merge_file {
+    struct dwarf_sections sections;
+    bool is_supplement;
+    VECTOR(struct merge_table) tables; /* In order of offset. */
+    VECTOR(struct merge_unit) units;   /* Those of .debug_info in order, then .debug_types. */
+    /* Fields that point into the supplementary file, by their own section and their target's. */
+    struct byte_set pointers[DWARF_SECTION_COUNT][DWARF_SECTION_COUNT];
+};
+
+/* A DW_AT_stmt_list of the debug file. */
+struct merge_line_use {
+    struct merge_field field;
+    uint64_t offset;
+    bool wants_no_rows;
+};
+
+/* A unit, line table or macro list of the supplementary file. */
+struct merge_part {
+    enum dwarf_section section;
+    size_t offset;
+};
+
+struct merger {
+    struct merge_file debug, supplement;
+    struct byte_set kept[DWARF_SECTION_COUNT]; /* Bytes of the supplementary file. */
+    size_t base[DWARF_SECTION_COUNT];          /* Where they go. */
+    VECTOR(struct merge_part) pending;         /* Reached, but not walked yet. */
+    VECTOR(struct merge_line_use) line_uses;
+};
+
+static inline void merge_field_store(struct merge_file *file, struct merge_field field,
+                                     uint64_t offset)
+{
+    number_store(file->sections.bytes[field.section].items + field.at, offset, field.size,
+                 file->sections.order);
+}
+
+/* reach.c */
+
+/* Notes that `field` of `file` points at `offset` in the supplementary file's `target`. */
+struct dbgfs_error *merger_follow(struct merger *merger, struct merge_file *file,
+                                  struct merge_field field, enum dwarf_section target,
+                                  uint64_t offset);
+/* Follows `value` if it names a string of the supplementary file. */
+struct dbgfs_error *merger_follow_string(struct merger *merger, struct merge_file *file,
+                                         struct merge_field field, struct dwarf_value value);
+/* Walks all that the debug file reaches. */
+struct dbgfs_error *merger_reach(struct merger *merger);
+/* Adjusts the fields, and appends what was reached to the debug file's sections. */
+void merger_join(struct merger *merger);
+
+/* units.c */
+
+/* Lists the file's abbreviation tables and units. */
+struct dbgfs_error *merge_units_list(struct merge_file *file);
+/* The unit of .debug_info that holds `offset`, or NULL. */
+struct merge_unit *merge_unit_at(const struct merge_file *file, uint64_t offset);
+struct dbgfs_error *merge_unit_walk(struct merger *merger, struct merge_file *file,
+                                    struct merge_unit *unit);
+
+/* abbrevs.c */
+
+/* Gives the debug file new abbreviations, for all units that were reached. */
+void merge_abbrevs_rewrite(struct merger *merger);
+
+/* lines.c and macros.c. The walks start at the cursor, and move it past the table or list. */
+
+struct dbgfs_error *merge_lines_walk(struct merger *merger, struct merge_file *file,
+                                     struct cursor *in);
+/* Walks each table in `line_uses` once. */
+struct dbgfs_error *merge_lines_walk_used(struct merger *merger);
+/* Points the uses that want no rows at copies without them. */
+void merge_lines_copy_headers(struct merger *merger);
+struct dbgfs_error *merge_macros_walk(struct merger *merger, struct merge_file *file,
+                                      struct cursor *in);
+
+/* gdb_index.c */
+
+/* Adds the new units to a .gdb_index. False if it cannot be made right. */
+bool merge_gdb_index(const struct merger *merger, struct buffer *index);

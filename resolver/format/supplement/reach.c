@@ -1,0 +1,145 @@
+/* Finding what a debug file needs of its supplementary file, and joining the two. */
+#include "format/supplement/merger.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+static struct dbgfs_error *corrupt(enum dwarf_section target, uint64_t offset, const char *what)
+{
+    return dbgfs_error_new(DBGFS_CORRUPT,
+                           "corrupt DWARF: offset 0x%" PRIx64 " of the supplementary file's %s %s",
+                           offset, dwarf_section_name(target, false), what);
+}
+
+/* One string may be the tail of another, and stays so. */
+static struct dbgfs_error *keep_string(struct merger *merger, enum dwarf_section target,
+                                       size_t offset)
+{
+    const struct buffer *strings = &merger->supplement.sections.bytes[target];
+    struct byte_set *kept = &merger->kept[target];
+    for (size_t at = offset; at < strings->count; at++) {
+        const bool is_last = strings->items[at] == '\0' || byte_set_has(kept, at);
+        byte_set_add(kept, at);
+        if (is_last)
+            return NULL;
+    }
+    return corrupt(target, offset, "is a string with no end");
+}
+
+static struct dbgfs_error *keep(struct merger *merger, enum dwarf_section target, size_t offset)
+{
+    if (target == DWARF_STR || target == DWARF_LINE_STR)
+        return keep_string(merger, target, offset);
+    if (target == DWARF_INFO) {
+        const struct dwarf_unit *unit = &merge_unit_at(&merger->supplement, offset)->header;
+        byte_set_add_range(&merger->kept[target], unit->offset, unit->end);
+    }
+    VECTOR_PUSH(&merger->pending, (struct merge_part){target, offset});
+    return NULL;
+}
+
+struct dbgfs_error *merger_follow(struct merger *merger, struct merge_file *file,
+                                  struct merge_field field, enum dwarf_section target,
+                                  uint64_t offset)
+{
+    if (offset >= merger->kept[target].size)
+        return corrupt(target, offset, "is past its end");
+    struct byte_set *pointers = &file->pointers[field.section][target];
+    if (!pointers->words)
+        byte_set_init(pointers, file->sections.bytes[field.section].count);
+    /* Offsets stay below 4 GiB, so only the low half of a wide field changes. */
+    byte_set_add(pointers, field.at + (file->sections.order == ORDER_BIG ? field.size - 4 : 0));
+    return byte_set_has(&merger->kept[target], offset) ? NULL : keep(merger, target, offset);
+}
+
+struct dbgfs_error *merger_follow_string(struct merger *merger, struct merge_file *file,
+                                         struct merge_field field, struct dwarf_value value)
+{
+    const bool is_remote = value.form == DW_FORM_strp_sup || value.form == DW_FORM_GNU_strp_alt;
+    if (is_remote && file->is_supplement)
+        return corrupt(field.section, field.at, "points to yet another file");
+    if (is_remote || (file->is_supplement && value.form == DW_FORM_strp))
+        return merger_follow(merger, file, field, DWARF_STR, value.number);
+    if (file->is_supplement && value.form == DW_FORM_line_strp)
+        return merger_follow(merger, file, field, DWARF_LINE_STR, value.number);
+    return NULL;
+}
+
+static struct dbgfs_error *walk_part(struct merger *merger, struct merge_part part)
+{
+    struct merge_file *file = &merger->supplement;
+    if (part.section == DWARF_INFO)
+        return merge_unit_walk(merger, file, merge_unit_at(file, part.offset));
+
+    struct byte_set *kept = &merger->kept[part.section];
+    if (byte_set_has(kept, part.offset))
+        return NULL;
+    struct cursor in = dwarf_section_cursor(&file->sections, part.section);
+    cursor_seek(&in, part.offset);
+    TRY((part.section == DWARF_LINE ? merge_lines_walk : merge_macros_walk)(merger, file, &in));
+    for (size_t at = part.offset; at < in.at; at++) {
+        if (byte_set_has(kept, at))
+            return corrupt(part.section, part.offset, "starts a table that overlaps another");
+        byte_set_add(kept, at);
+    }
+    return NULL;
+}
+
+struct dbgfs_error *merger_reach(struct merger *merger)
+{
+    struct merge_file *debug = &merger->debug;
+    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
+        byte_set_init(&merger->kept[i], merger->supplement.sections.bytes[i].count);
+    VECTOR_EACH(unit, &debug->units)
+        TRY(merge_unit_walk(merger, debug, unit));
+    TRY(merge_lines_walk_used(merger));
+    for (struct cursor in = dwarf_section_cursor(&debug->sections, DWARF_MACRO); cursor_left(&in);)
+        TRY(merge_macros_walk(merger, debug, &in));
+    while (merger->pending.count > 0)
+        TRY(dbgfs_error_wrap(walk_part(merger, merger->pending.items[--merger->pending.count]),
+                             "supplementary file"));
+    return NULL;
+}
+
+static void adjust_fields(const struct merger *merger, struct merge_file *file,
+                          enum dwarf_section section, enum dwarf_section target)
+{
+    struct byte_set *pointers = &file->pointers[section][target];
+    const struct byte_set *kept = &merger->kept[target];
+    const enum byte_order order = file->sections.order;
+    for (size_t at = 0; (at = byte_set_find(pointers, at, true)) < pointers->size; at++) {
+        uint8_t *field = file->sections.bytes[section].items + at;
+        struct cursor in = cursor_over(field, 4, order);
+        const size_t offset = cursor_u32(&in);
+        number_store(field, merger->base[target] + byte_set_rank(kept, MIN(offset, kept->size)), 4,
+                     order);
+    }
+    byte_set_clear(pointers);
+}
+
+static void append_kept(struct merger *merger, enum dwarf_section section)
+{
+    const struct byte_set *kept = &merger->kept[section];
+    struct buffer *from = &merger->supplement.sections.bytes[section];
+    struct buffer *to = &merger->debug.sections.bytes[section];
+    for (size_t start, end = 0; (start = byte_set_find(kept, end, true)) < kept->size;) {
+        end = byte_set_find(kept, start, false);
+        buffer_append(to, from->items + start, end - start);
+    }
+    buffer_clear(from);
+}
+
+void merger_join(struct merger *merger)
+{
+    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
+        merger->base[i] = merger->debug.sections.bytes[i].count;
+        byte_set_count(&merger->kept[i]);
+    }
+    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
+        for (size_t target = 0; target < DWARF_SECTION_COUNT; target++) {
+            adjust_fields(merger, &merger->debug, i, target);
+            adjust_fields(merger, &merger->supplement, i, target);
+        }
+        append_kept(merger, i);
+    }
+}
