@@ -2,12 +2,14 @@ resolver_libraries = [
   dependency('jansson'),
   dependency('libarchive'),
   dependency('libisal'),
+  dependency('liblz4'),
   dependency('liblzma', version: '>= 5.4'),
   dependency('libxxhash'),
   dependency('libzstd'),
   dependency('nettle'),
   dependency('sqlite3'),
   dependency('threads'),
+  meson.get_compiler('c').find_library('bz2'),
 ]
 
 resolver_sources = []

@@ -6,6 +6,7 @@
 enum dbgfs_error_code {
     DBGFS_ABSENT,    /* The sources were searched and do not hold it. */
     DBGFS_CORRUPT,   /* The input is damaged, or of a form that dbgfs does not read. */
+    DBGFS_TRUNCATED, /* A compressed stream ends early; what came before is sound. */
     DBGFS_CHECKSUM,  /* The input decoded, but some bytes since the last checksum are wrong. */
     DBGFS_LIMIT,     /* The input is past a documented limit. */
     DBGFS_STALE,     /* A source file changed while it was in use. */
@@ -35,6 +36,9 @@ void dbgfs_error_free(struct dbgfs_error *error);
 
 /* If `*error` has this code, frees it, sets it to NULL and returns true. */
 bool dbgfs_error_catch(struct dbgfs_error **error, enum dbgfs_error_code code);
+
+/* Whether the input is at fault, so that trying again is of no use. NULL is no damage. */
+bool dbgfs_error_is_damage(const struct dbgfs_error *error);
 
 /* Frees `error`, for callers with no use for the cause. Returns whether there was one. */
 bool dbgfs_failed(struct dbgfs_error *error);

@@ -1,7 +1,9 @@
 #include "format/codec.h"
 
+#include <bzlib.h>
 #include <inttypes.h>
 #include <isa-l/igzip_lib.h>
+#include <lz4frame.h>
 #include <lzma.h>
 #include <string.h>
 #include <sys/param.h>
@@ -39,6 +41,8 @@ struct decoder {
     ZSTD_DStream *zstd;
     lzma_stream xz;
     lzma_block xz_block;
+    bz_stream bzip2;
+    LZ4F_dctx *lz4;
 };
 
 static void window_leave(struct window *window, size_t left)
@@ -109,13 +113,21 @@ static bool start_xz_block(struct decoder *decoder)
     return result == LZMA_OK;
 }
 
+static bool start_xz(struct decoder *decoder)
+{
+    const uint64_t memory_limit = UINT64_C(1) << MAX_WINDOW_LOG;
+    if (decoder->segment.codec == CODEC_XZ_BLOCK)
+        return start_xz_block(decoder);
+    if (decoder->segment.codec == CODEC_LZMA)
+        return lzma_alone_decoder(&decoder->xz, memory_limit) == LZMA_OK;
+    return lzma_stream_decoder(&decoder->xz, memory_limit, 0) == LZMA_OK;
+}
+
 static enum step step_xz(struct decoder *decoder, struct window *output)
 {
     lzma_stream *xz = &decoder->xz;
     const bool is_block = decoder->segment.codec == CODEC_XZ_BLOCK;
-    if (!decoder->started &&
-        !(is_block ? start_xz_block(decoder)
-                   : lzma_stream_decoder(xz, 1ULL << MAX_WINDOW_LOG, 0) == LZMA_OK))
+    if (!decoder->started && !start_xz(decoder))
         return STEP_CORRUPT;
     xz->next_in = decoder->input.at;
     xz->avail_in = decoder->input.left;
@@ -132,6 +144,43 @@ static enum step step_xz(struct decoder *decoder, struct window *output)
     return is_block && xz->total_out < decoder->segment.output_size ? STEP_CORRUPT : STEP_CHECKSUM;
 }
 
+static enum step step_bzip2(struct decoder *decoder, struct window *output)
+{
+    bz_stream *bzip2 = &decoder->bzip2;
+    if (!decoder->started) {
+        BZ2_bzDecompressEnd(bzip2);
+        BZ2_bzDecompressInit(bzip2, 0, 0);
+        memory_check(bzip2->state);
+    }
+    bzip2->next_in = (char *)decoder->input.at;
+    bzip2->avail_in = (unsigned)decoder->input.left;
+    bzip2->next_out = (char *)output->at;
+    bzip2->avail_out = (unsigned)MIN(output->left, UINT32_MAX);
+    const int result = BZ2_bzDecompress(bzip2);
+    window_leave(&decoder->input, bzip2->avail_in);
+    window_leave(output, output->left - (size_t)((uint8_t *)bzip2->next_out - output->at));
+    if (result == BZ_STREAM_END)
+        return STEP_END;
+    return result == BZ_OK ? STEP_MORE : STEP_CHECKSUM;
+}
+
+static enum step step_lz4(struct decoder *decoder, struct window *output)
+{
+    if (!decoder->lz4) {
+        LZ4F_createDecompressionContext(&decoder->lz4, LZ4F_VERSION);
+        memory_check(decoder->lz4);
+    }
+    size_t taken = decoder->input.left;
+    size_t made = output->left;
+    const size_t result =
+        LZ4F_decompress(decoder->lz4, output->at, &made, decoder->input.at, &taken, NULL);
+    if (LZ4F_isError(result))
+        return STEP_CHECKSUM; /* The stable interface does not tell the causes apart. */
+    window_leave(&decoder->input, decoder->input.left - taken);
+    window_leave(output, output->left - made);
+    return result == 0 ? STEP_END : STEP_MORE;
+}
+
 static const struct {
     const char *name;
     enum step (*step)(struct decoder *decoder, struct window *output);
@@ -142,6 +191,9 @@ static const struct {
     [CODEC_GZIP] = {"gzip", step_inflate, "\x1f"},
     [CODEC_ZSTD] = {"zstd", step_zstd, "\x28PQRSTUVWXYZ[\\]^_"},
     [CODEC_XZ] = {"xz", step_xz, "\xfd"},
+    [CODEC_LZMA] = {"lzma", step_xz, ""},
+    [CODEC_BZIP2] = {"bzip2", step_bzip2, "B"},
+    [CODEC_LZ4] = {"lz4", step_lz4, "\x04PQRSTUVWXYZ[\\]^_"},
     [CODEC_XZ_BLOCK] = {"xz", step_xz, ""},
 };
 
@@ -159,6 +211,8 @@ void decoder_destroy(struct decoder *decoder)
     free(decoder->inflate);
     ZSTD_freeDStream(decoder->zstd);
     lzma_end(&decoder->xz);
+    BZ2_bzDecompressEnd(&decoder->bzip2);
+    LZ4F_freeDecompressionContext(decoder->lz4);
     free(decoder->input_buffer);
     free(decoder);
 }
@@ -203,7 +257,7 @@ static struct dbgfs_error *advance(struct decoder *decoder, struct window *outpu
         return dbgfs_error_new(DBGFS_CORRUPT, "%s data is corrupt near byte %" PRIu64, codec->name,
                                offset);
     if (step == STEP_MORE && decoder->input.left + output->left == before)
-        return dbgfs_error_new(DBGFS_CORRUPT, "%s data is truncated at byte %" PRIu64, codec->name,
+        return dbgfs_error_new(DBGFS_TRUNCATED, "%s data is truncated at byte %" PRIu64, codec->name,
                                offset);
     return NULL;
 }
@@ -227,7 +281,10 @@ struct dbgfs_error *segment_pour(const struct segment *segment, uint64_t size, b
     AUTO_FREE void *piece = memory_allocate(capacity);
     uint64_t total = 0;
     for (size_t got = capacity; got == capacity;) {
-        TRY(decoder_read(decoder, piece, capacity, &got));
+        struct dbgfs_error *error = decoder_read(decoder, piece, capacity, &got);
+        if (error && error->code == DBGFS_TRUNCATED)
+            error->code = DBGFS_CORRUPT; /* No part of it is of use. */
+        TRY(error);
         total += got;
         if (total > size)
             break;

@@ -8,6 +8,9 @@ enum codec {
     CODEC_GZIP,     /* Any number of members. */
     CODEC_ZSTD,     /* Any number of frames. */
     CODEC_XZ,       /* Whole streams. */
+    CODEC_LZMA,     /* The format before xz, as in old packages. */
+    CODEC_BZIP2,    /* Any number of streams. */
+    CODEC_LZ4,      /* Any number of frames. */
     CODEC_XZ_BLOCK, /* One block, found through the index. */
 };
 

@@ -128,7 +128,18 @@ static struct dbgfs_error *read_sections(struct elf *elf, struct table table,
     return NULL;
 }
 
-struct dbgfs_error *elf_open(struct extent file, struct elf *elf)
+/* The true count is in a section header, which comes last in a core. Its notes follow the table. */
+static struct dbgfs_error *count_many_segments(const struct elf *elf, struct table *segments)
+{
+    uint8_t bytes[sizeof(uint64_t)];
+    TRY(extent_read(elf->file, segments->offset + elf->word_size, bytes, elf->word_size));
+    struct cursor in = cursor_over(bytes, elf->word_size, elf->order);
+    const uint64_t first = cursor_number(&in, elf->word_size);
+    segments->count = (first - segments->offset) / MAX(segments->entry_size, 1);
+    return NULL;
+}
+
+static struct dbgfs_error *open_headers(struct extent file, bool with_sections, struct elf *elf)
 {
     *elf = (struct elf){.file = file};
     const size_t size = MIN(file.size, sizeof elf->header);
@@ -160,9 +171,21 @@ struct dbgfs_error *elf_open(struct extent file, struct elf *elf)
         return corrupt("the header is cut short");
     elf->headers_end = in.at;
 
-    if (sections.offset != 0)
+    if (with_sections && sections.offset != 0 && elf->type != ET_CORE)
         TRY(read_sections(elf, sections, &segments));
+    else if (segments.count == PN_XNUM)
+        TRY(count_many_segments(elf, &segments));
     return read_segments(elf, segments);
+}
+
+struct dbgfs_error *elf_open(struct extent file, struct elf *elf)
+{
+    return open_headers(file, true, elf);
+}
+
+struct dbgfs_error *elf_open_segments(struct extent file, struct elf *elf)
+{
+    return open_headers(file, false, elf);
 }
 
 void elf_close(struct elf *elf)

@@ -49,6 +49,8 @@ struct elf {
 
 /* Reads the headers. `file` must outlive `elf`. Close `elf`, which starts zeroed, either way. */
 struct dbgfs_error *elf_open(struct extent file, struct elf *elf);
+/* The same without sections, for an image in memory. A core's sections are never read. */
+struct dbgfs_error *elf_open_segments(struct extent file, struct elf *elf);
 void elf_close(struct elf *elf);
 #define AUTO_ELF CLEANUP(elf_close)
 
