@@ -16,7 +16,7 @@ static void write_spec(struct buffer *out, struct dwarf_spec spec)
         buffer_append_sleb(out, spec.constant);
 }
 
-static void write_table(struct buffer *out, const struct dwarf_abbrevs *table)
+static void write_table(struct buffer *out, const struct dwarf_abbrevs *table, bool with_language)
 {
     VECTOR_EACH(abbrev, table) {
         buffer_append_uleb(out, abbrev->code);
@@ -24,6 +24,8 @@ static void write_table(struct buffer *out, const struct dwarf_abbrevs *table)
         VECTOR_PUSH(out, abbrev->has_children);
         for (size_t i = 0; i < abbrev->count; i++)
             write_spec(out, abbrev->specs[i]);
+        if (with_language && abbrev->tag == DW_TAG_partial_unit)
+            write_spec(out, (struct dwarf_spec){.name = DW_AT_language, .form = DW_FORM_data1});
         write_spec(out, (struct dwarf_spec){0});
     }
     VECTOR_PUSH(out, 0);
@@ -32,8 +34,8 @@ static void write_table(struct buffer *out, const struct dwarf_abbrevs *table)
 static struct merge_field abbrev_field(const struct merge_unit *unit)
 {
     const struct dwarf_encoding encoding = unit->header.encoding;
-    const size_t length_size = encoding.offset_size == 8 ? 12 : 4;
-    const size_t at = unit->header.offset + length_size + (encoding.version == 5 ? 4 : 2);
+    const size_t at =
+        unit->header.offset + merge_length_size(encoding) + (encoding.version == 5 ? 4 : 2);
     return (struct merge_field){unit->section, at, encoding.offset_size};
 }
 
@@ -43,12 +45,13 @@ static void rewrite_file(struct merge_file *file, struct buffer *out)
         if (!unit->is_reached)
             continue;
         struct merge_table *table = unit->table;
-        if (!table->is_written) {
-            table->is_written = true;
-            table->new_offset = out->count;
-            write_table(out, &table->abbrevs);
+        const bool kind = unit->gains_language;
+        if (!table->is_written[kind]) {
+            table->is_written[kind] = true;
+            table->new_offset[kind] = out->count;
+            write_table(out, &table->abbrevs, kind);
         }
-        merge_field_store(file, abbrev_field(unit), table->new_offset);
+        merge_field_store(file, abbrev_field(unit), table->new_offset[kind]);
     }
 }
 

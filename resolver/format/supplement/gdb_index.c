@@ -1,6 +1,6 @@
 /*
- * Keeping a .gdb_index usable. gdb takes its list of units from the index, so the new ones must be
- * in it. The other tables name units by number: first the debug file's, then the supplementary
+ * Keeping a .gdb_index usable. gdb takes its list of units from the index, so that is written
+ * anew. The other tables name units by number: first the debug file's, then the supplementary
  * file's, then type units.
  */
 #include "format/supplement/merger.h"
@@ -53,7 +53,7 @@ static bool read_header(struct index *index)
             return false;
         last = index->starts[i];
     }
-    return version >= 7 && version <= 9 && last <= in.size;
+    return version >= 7 && version <= 9 && last <= in.size && in.size <= UINT32_MAX;
 }
 
 /* Checks that the index lists the debug file's units, which keep their numbers. */
@@ -61,8 +61,8 @@ static bool number_own_units(const struct merger *merger, struct index *index)
 {
     struct cursor in = cursor_at(index, index->starts[UNITS]);
     VECTOR_EACH(unit, &merger->debug.units) {
-        if (dwarf_unit_is_type(&unit->header))
-            continue;
+        if (unit->section == DWARF_TYPES)
+            break;
         if (cursor_u64(&in) != unit->header.offset ||
             cursor_u64(&in) != unit->header.end - unit->header.offset)
             return false;
@@ -71,16 +71,23 @@ static bool number_own_units(const struct merger *merger, struct index *index)
     return !in.failed && in.at == index->starts[TYPE_UNITS];
 }
 
-static void number_new_units(const struct merger *merger, struct index *index, struct buffer *list)
+static void number_new_units(const struct merger *merger, struct index *index)
 {
     uint32_t next = (uint32_t)index->numbers.count;
-    VECTOR_EACH(unit, &merger->supplement.units) {
+    VECTOR_EACH(unit, &merger->supplement.units)
         VECTOR_PUSH(&index->numbers, unit->is_reached ? next++ : NO_UNIT);
-        if (!unit->is_reached)
+}
+
+static void list_units(const struct merger *merger, const struct merge_file *file,
+                       struct buffer *list)
+{
+    VECTOR_EACH(unit, &file->units) {
+        if (!unit->is_reached || unit->section != DWARF_INFO)
             continue;
-        const size_t place = byte_set_rank(&merger->kept[DWARF_INFO], unit->header.offset);
-        buffer_append_number(list, merger->base[DWARF_INFO] + place, 8, ORDER_LITTLE);
-        buffer_append_number(list, unit->header.end - unit->header.offset, 8, ORDER_LITTLE);
+        const size_t start = merger_place(merger, file, unit->header.offset);
+        buffer_append_number(list, start, 8, ORDER_LITTLE);
+        buffer_append_number(list, merger_place(merger, file, unit->header.end) - start, 8,
+                             ORDER_LITTLE);
     }
 }
 
@@ -125,31 +132,27 @@ static bool renumber_symbols(struct index *index)
     return true;
 }
 
-static void insert_units(const struct index *index, const struct buffer *list)
-{
-    struct buffer *bytes = index->bytes;
-    const size_t at = index->starts[TYPE_UNITS];
-    VECTOR_RESERVE(bytes, list->count);
-    memmove(bytes->items + at + list->count, bytes->items + at, bytes->count - at);
-    memcpy(bytes->items + at, list->items, list->count);
-    bytes->count += list->count;
-    for (size_t i = TYPE_UNITS; i < index->part_count; i++)
-        number_store(bytes->items + 4 + 4 * i, index->starts[i] + list->count, 4, ORDER_LITTLE);
-}
-
 bool merge_gdb_index(const struct merger *merger, struct buffer *bytes)
 {
     CLEANUP(index_clear) struct index index = {.bytes = bytes};
     if (!read_header(&index) || !number_own_units(merger, &index))
         return false;
-    AUTO_BUFFER struct buffer list = {0};
-    number_new_units(merger, &index, &list);
-    if (list.count == 0)
-        return true;
+    number_new_units(merger, &index);
     /* dwz and gdb disagree on the numbers of type units where there is a supplementary file. */
-    if (index.starts[ADDRESSES] > index.starts[TYPE_UNITS] ||
-        bytes->count + list.count > UINT32_MAX || !renumber_symbols(&index))
+    if (merger->supplement.units.count > 0 &&
+        (index.starts[ADDRESSES] > index.starts[TYPE_UNITS] || !renumber_symbols(&index)))
         return false;
-    insert_units(&index, &list);
-    return true;
+
+    struct buffer result = {0};
+    buffer_append(&result, bytes->items, index.starts[UNITS]);
+    list_units(merger, &merger->debug, &result);
+    list_units(merger, &merger->supplement, &result);
+    const size_t rest = index.starts[TYPE_UNITS];
+    for (size_t i = TYPE_UNITS; i < index.part_count; i++)
+        number_store(result.items + 4 + 4 * i, index.starts[i] - rest + result.count, 4,
+                     ORDER_LITTLE);
+    buffer_append(&result, bytes->items + rest, bytes->count - rest);
+    buffer_clear(bytes);
+    *bytes = result;
+    return result.count <= UINT32_MAX;
 }

@@ -129,6 +129,8 @@ void merge_lines_copy_headers(struct merger *merger)
         if (use->offset != original)
             copy = copy_header(&merger->debug.sections, use->offset);
         original = use->offset;
-        merge_field_store(&merger->debug, use->field, copy);
+        struct merge_field field = use->field;
+        field.at = merger_place(merger, &merger->debug, field.at);
+        merge_field_store(&merger->debug, field, copy);
     }
 }

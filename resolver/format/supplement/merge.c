@@ -10,7 +10,8 @@
 enum {
     SHARED_SECTIONS = DWARF_BIT(DWARF_INFO) | DWARF_BIT(DWARF_ABBREV) | DWARF_BIT(DWARF_STR) |
                       DWARF_BIT(DWARF_LINE) | DWARF_BIT(DWARF_LINE_STR) | DWARF_BIT(DWARF_MACRO),
-    OWN_SECTIONS = SHARED_SECTIONS | DWARF_BIT(DWARF_TYPES),
+    OWN_SECTIONS = SHARED_SECTIONS | DWARF_BIT(DWARF_TYPES) | DWARF_BIT(DWARF_LOC) |
+                   DWARF_BIT(DWARF_LOCLISTS) | DWARF_BIT(DWARF_ARANGES),
 };
 
 static void file_clear(struct merge_file *file)
@@ -20,6 +21,7 @@ static void file_clear(struct merge_file *file)
         dwarf_abbrevs_clear(&table->abbrevs);
     free(file->tables.items);
     free(file->units.items);
+    byte_set_clear(&file->grown);
     for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
         for (size_t target = 0; target < DWARF_SECTION_COUNT; target++)
             byte_set_clear(&file->pointers[i][target]);
@@ -29,8 +31,11 @@ static void merger_clear(struct merger *merger)
 {
     file_clear(&merger->debug);
     file_clear(&merger->supplement);
-    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
+    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
         byte_set_clear(&merger->kept[i]);
+        byte_set_clear(&merger->own_pointers[i]);
+        byte_set_clear(&merger->seen_locations[i]);
+    }
     free(merger->pending.items);
     free(merger->line_uses.items);
 }
@@ -108,6 +113,10 @@ static struct dbgfs_error *fill_output(struct merger *merger, const struct elf *
         elf_output_remove(output, ".gdb_index");
     /* dwz refuses files that have one, so gdb wrote it, in a dialect that few versions share. */
     elf_output_remove(output, ".debug_names");
+    static const char *const name_tables[] = {".debug_pubnames", ".debug_pubtypes",
+                                              ".debug_gnu_pubnames", ".debug_gnu_pubtypes"};
+    for (size_t i = 0; merger->entries_move && i < COUNT_OF(name_tables); i++)
+        elf_output_remove(output, name_tables[i]);
     elf_output_remove(output, ".gnu_debugaltlink");
     elf_output_remove(output, ".debug_sup");
     for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
@@ -123,9 +132,10 @@ struct dbgfs_error *supplement_merge(const struct elf *debug, const struct elf *
     CLEANUP(merger_clear) struct merger merger = {.supplement.is_supplement = true};
     TRY(parallel_for(supplement ? 2 : 1, load_either,
                      &(struct loading){&merger, debug, supplement}));
+    merge_languages_choose(&merger);
     TRY(merger_reach(&merger));
     merge_abbrevs_rewrite(&merger);
-    merger_join(&merger);
+    TRY(merger_join(&merger));
     merge_lines_copy_headers(&merger);
     TRY(check_sizes(&merger.debug.sections));
     return fill_output(&merger, debug, output);

@@ -1,8 +1,7 @@
-/* Finding what a debug file needs of its supplementary file, and joining the two. */
+/* Finding what a debug file needs of its supplementary file. */
 #include "format/supplement/merger.h"
 
 #include <inttypes.h>
-#include <sys/param.h>
 
 static struct dbgfs_error *corrupt(enum dwarf_section target, uint64_t offset, const char *what)
 {
@@ -38,17 +37,28 @@ static struct dbgfs_error *keep(struct merger *merger, enum dwarf_section target
     return NULL;
 }
 
+static void note_field(const struct merge_file *file, struct merge_field field,
+                       struct byte_set *pointers)
+{
+    if (!pointers->words)
+        byte_set_init(pointers, file->sections.bytes[field.section].count);
+    /* Offsets stay below 4 GiB, so only the low half of a wide field changes. */
+    byte_set_add(pointers, field.at + (file->sections.order == ORDER_BIG ? field.size - 4 : 0));
+}
+
+void merger_note_own_pointer(struct merger *merger, struct merge_field field)
+{
+    if (field.size >= 4)
+        note_field(&merger->debug, field, &merger->own_pointers[field.section]);
+}
+
 struct dbgfs_error *merger_follow(struct merger *merger, struct merge_file *file,
                                   struct merge_field field, enum dwarf_section target,
                                   uint64_t offset)
 {
     if (offset >= merger->kept[target].size)
         return corrupt(target, offset, "is past its end");
-    struct byte_set *pointers = &file->pointers[field.section][target];
-    if (!pointers->words)
-        byte_set_init(pointers, file->sections.bytes[field.section].count);
-    /* Offsets stay below 4 GiB, so only the low half of a wide field changes. */
-    byte_set_add(pointers, field.at + (file->sections.order == ORDER_BIG ? field.size - 4 : 0));
+    note_field(file, field, &file->pointers[field.section][target]);
     return byte_set_has(&merger->kept[target], offset) ? NULL : keep(merger, target, offset);
 }
 
@@ -90,6 +100,10 @@ struct dbgfs_error *merger_reach(struct merger *merger)
     struct merge_file *debug = &merger->debug;
     for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
         byte_set_init(&merger->kept[i], merger->supplement.sections.bytes[i].count);
+    byte_set_init(&debug->grown, debug->sections.bytes[DWARF_INFO].count);
+    byte_set_init(&merger->supplement.grown, merger->kept[DWARF_INFO].size);
+    if (merger->entries_move)
+        TRY(merge_aranges_walk(merger));
     VECTOR_EACH(unit, &debug->units)
         TRY(merge_unit_walk(merger, debug, unit));
     TRY(merge_lines_walk_used(merger));
@@ -99,47 +113,4 @@ struct dbgfs_error *merger_reach(struct merger *merger)
         TRY(dbgfs_error_wrap(walk_part(merger, merger->pending.items[--merger->pending.count]),
                              "supplementary file"));
     return NULL;
-}
-
-static void adjust_fields(const struct merger *merger, struct merge_file *file,
-                          enum dwarf_section section, enum dwarf_section target)
-{
-    struct byte_set *pointers = &file->pointers[section][target];
-    const struct byte_set *kept = &merger->kept[target];
-    const enum byte_order order = file->sections.order;
-    for (size_t at = 0; (at = byte_set_find(pointers, at, true)) < pointers->size; at++) {
-        uint8_t *field = file->sections.bytes[section].items + at;
-        struct cursor in = cursor_over(field, 4, order);
-        const size_t offset = cursor_u32(&in);
-        number_store(field, merger->base[target] + byte_set_rank(kept, MIN(offset, kept->size)), 4,
-                     order);
-    }
-    byte_set_clear(pointers);
-}
-
-static void append_kept(struct merger *merger, enum dwarf_section section)
-{
-    const struct byte_set *kept = &merger->kept[section];
-    struct buffer *from = &merger->supplement.sections.bytes[section];
-    struct buffer *to = &merger->debug.sections.bytes[section];
-    for (size_t start, end = 0; (start = byte_set_find(kept, end, true)) < kept->size;) {
-        end = byte_set_find(kept, start, false);
-        buffer_append(to, from->items + start, end - start);
-    }
-    buffer_clear(from);
-}
-
-void merger_join(struct merger *merger)
-{
-    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
-        merger->base[i] = merger->debug.sections.bytes[i].count;
-        byte_set_count(&merger->kept[i]);
-    }
-    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
-        for (size_t target = 0; target < DWARF_SECTION_COUNT; target++) {
-            adjust_fields(merger, &merger->debug, i, target);
-            adjust_fields(merger, &merger->supplement, i, target);
-        }
-        append_kept(merger, i);
-    }
 }

@@ -63,6 +63,8 @@ static int unit_holds(const void *key, const void *item)
 
 struct merge_unit *merge_unit_at(const struct merge_file *file, uint64_t offset)
 {
+    if (file->units.count == 0)
+        return NULL;
     return bsearch(&offset, file->units.items, file->units.count, sizeof *file->units.items,
                    unit_holds);
 }
@@ -77,9 +79,7 @@ struct walk {
 static struct dbgfs_error *follow_reference(const struct walk *walk, struct merge_field field,
                                             uint64_t offset)
 {
-    const struct dwarf_encoding encoding = walk->unit->header.encoding;
-    if (field.size < 4 ||
-        field.size != (encoding.version == 2 ? encoding.address_size : encoding.offset_size))
+    if (field.size < 4 || field.size != merge_reference_size(walk->unit->header.encoding))
         return refuse(walk->unit, "references within one file have another size in its version");
     return merger_follow(walk->merger, walk->file, field, DWARF_INFO, offset);
 }
@@ -91,7 +91,7 @@ static struct dbgfs_error *follow_lines(const struct walk *walk, struct merge_fi
         return refuse(walk->unit, "its DW_AT_stmt_list is not an offset");
     if (walk->file->is_supplement)
         return merger_follow(walk->merger, walk->file, field, DWARF_LINE, offset);
-    bool wants_no_rows = abbrev->tag == DW_TAG_partial_unit;
+    bool wants_no_rows = abbrev->tag == DW_TAG_partial_unit && field.section == DWARF_INFO;
     for (size_t i = 0; i < abbrev->count; i++)
         if (abbrev->specs[i].name == DW_AT_low_pc || abbrev->specs[i].name == DW_AT_ranges)
             wants_no_rows = false;
@@ -126,7 +126,29 @@ DWARF_INLINE struct dbgfs_error *visit_attribute(const struct walk *walk, struct
             return refuse(walk->unit, "a misplaced reference to a supplementary file");
         return follow_reference(walk, field, value.number);
     case DW_FORM_ref_addr:
-        return is_supplement ? follow_reference(walk, field, value.number) : NULL;
+        if (is_supplement)
+            return follow_reference(walk, field, value.number);
+        if (walk->merger->entries_move)
+            merger_note_own_pointer(walk->merger, field);
+        return NULL;
+    case DW_FORM_ref_udata:
+        if (walk->unit->gains_language && merge_reference_grows(value.number, field.size))
+            byte_set_add(&walk->file->grown, field.at);
+        return NULL;
+    case DW_FORM_exprloc:
+    case DW_FORM_block1:
+    case DW_FORM_block2:
+    case DW_FORM_block4:
+    case DW_FORM_block:
+    case DW_FORM_data4:
+    case DW_FORM_data8:
+    case DW_FORM_sec_offset:
+    case DW_FORM_loclistx:
+        if (is_supplement || !walk->merger->entries_move)
+            break;
+        if (spec->name == DW_AT_loclists_base)
+            walk->unit->loclists_base = value.number;
+        return merge_locations_walk(walk->merger, walk->unit, spec->name, value);
     case DW_FORM_GNU_strp_alt:
     case DW_FORM_strp_sup:
         if (value.form != spec->form)
@@ -136,10 +158,11 @@ DWARF_INLINE struct dbgfs_error *visit_attribute(const struct walk *walk, struct
     case DW_FORM_line_strp:
         return merger_follow_string(walk->merger, walk->file, field, value);
     default:
-        if (is_supplement && needs_other_section(value.form))
-            return refuse(walk->unit, "it uses a section other than strings and lines");
-        return NULL;
+        break;
     }
+    if (is_supplement && needs_other_section(value.form))
+        return refuse(walk->unit, "it uses a section other than strings and lines");
+    return NULL;
 }
 
 struct dbgfs_error *merge_unit_walk(struct merger *merger, struct merge_file *file,
@@ -148,10 +171,12 @@ struct dbgfs_error *merge_unit_walk(struct merger *merger, struct merge_file *fi
     const struct walk walk = {merger, file, unit};
     unit->is_reached = true;
     struct cursor in = unit->header.entries;
-    while (cursor_left(&in) > 0) {
+    for (bool is_root = true; cursor_left(&in) > 0; is_root = false) {
         const struct dwarf_abbrev *abbrev = dwarf_entry_start(&in, &unit->table->abbrevs);
         for (size_t i = 0; abbrev && i < abbrev->count; i++)
             TRY(visit_attribute(&walk, &in, abbrev, &abbrev->specs[i]));
+        if (is_root && unit->gains_language)
+            byte_set_add(&file->grown, in.at - 1);
     }
     return in.failed ? dwarf_unit_corrupt(&unit->header) : NULL;
 }
