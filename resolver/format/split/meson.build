@@ -1,2 +1,19 @@
 resolver_sources += files(
-  'index.c', 'package.c', 'relocation.c', 'root.c', 'scan.c', 'skeleton.c', 'units.c', 'window.c')
+  'adopt.c',
+  'cut.c',
+  'dwo.c',
+  'dwp.c',
+  'index.c',
+  'loose.c',
+  'macro.c',
+  'object.c',
+  'package.c',
+  'packer.c',
+  'pool.c',
+  'relocation.c',
+  'root.c',
+  'scan.c',
+  'skeleton.c',
+  'units.c',
+  'window.c',
+)

@@ -1,5 +1,7 @@
 #include "format/split/relocation.h"
 
+#include <stddef.h>
+
 static int by_offset(const void *a, const void *b)
 {
     return COMPARE(((const struct relocation *)a)->offset, ((const struct relocation *)b)->offset);
