@@ -1,0 +1,73 @@
+#include "net/misses.h"
+
+#include "net/clock.h"
+
+#include <string.h>
+
+enum {
+    LIFETIME = 60 * SECOND,
+    SETS = 4096,
+    WAYS = 8,
+};
+
+struct miss {
+    uint64_t key;
+    int64_t expiry;
+};
+
+struct misses {
+    pthread_mutex_t lock;
+    struct miss sets[SETS][WAYS];
+};
+
+struct misses *misses_create(void)
+{
+    struct misses *misses = NEW(struct misses);
+    pthread_mutex_init(&misses->lock, NULL);
+    return misses;
+}
+
+void misses_destroy(struct misses *misses)
+{
+    free(misses);
+}
+
+static uint64_t key_of(struct digest server, const char *path)
+{
+    struct hasher hasher = hasher_start();
+    hasher_add(&hasher, &server, sizeof server);
+    hasher_add_text(&hasher, path);
+    const struct digest digest = hasher_finish(&hasher);
+    uint64_t key = 0;
+    memcpy(&key, digest.bytes, sizeof key);
+    return key;
+}
+
+/* The key's own slot, else the oldest of its set. */
+static struct miss *slot_of(struct misses *misses, uint64_t key)
+{
+    struct miss *set = misses->sets[key % SETS];
+    struct miss *oldest = set;
+    for (struct miss *miss = set; miss < set + WAYS; miss++) {
+        if (miss->key == key)
+            return miss;
+        if (miss->expiry < oldest->expiry)
+            oldest = miss;
+    }
+    return oldest;
+}
+
+void misses_add(struct misses *misses, struct digest server, const char *path, int64_t now)
+{
+    const uint64_t key = key_of(server, path);
+    LOCK(&misses->lock);
+    *slot_of(misses, key) = (struct miss){key, now + LIFETIME};
+}
+
+bool misses_contain(struct misses *misses, struct digest server, const char *path, int64_t now)
+{
+    const uint64_t key = key_of(server, path);
+    LOCK(&misses->lock);
+    const struct miss *miss = slot_of(misses, key);
+    return miss->key == key && now < miss->expiry;
+}
