@@ -4,6 +4,9 @@
  * A file holds a header, the sorted start addresses of the functions, the offset of each one's
  * record, a table of source files, the strings and the records. A record is a size, a name and a
  * list of parts.
+ *
+ * A row of a line table holds up to the next row, and the last one up to the function's end. dbgfs
+ * puts rows past that end for the padding that follows. LLVM's readers never reach them.
  */
 #pragma once
 
@@ -14,14 +17,16 @@ enum {
     GSYM_MAGIC = 0x4753594d,
     GSYM_VERSION = 1,
     GSYM_HEADER_SIZE = 48,
+    GSYM_FILE_ENTRY_SIZE = 8,
     GSYM_UUID_MAX = 20, /* A longer build ID is cut to this. */
+    GSYM_MAX_INLINE_DEPTH = 1024,
+    GSYM_MAX_PARTS = 16,
 };
 
 enum gsym_part {
     GSYM_PART_END,
     GSYM_PART_LINES,
     GSYM_PART_INLINES,
-    GSYM_PART_MERGED,
 };
 
 enum gsym_line_opcode {

@@ -68,4 +68,3 @@ struct line_rows {
  */
 struct dbgfs_error *line_table_run(const struct line_table *table, struct line_rows *rows);
 void line_rows_clear(struct line_rows *rows);
-#define AUTO_LINE_ROWS CLEANUP(line_rows_clear)

@@ -1,0 +1,58 @@
+#include "format/gsym/image.h"
+
+#include "base/text.h"
+#include "format/gsym/macho.h"
+
+static struct dbgfs_error *load_symbols(const struct macho *macho, struct image *image)
+{
+    AUTO_MACHO_SYMBOLS struct macho_symbols symbols = {0};
+    TRY(macho_symbols_load(macho, &symbols));
+    VECTOR_EACH(symbol, &symbols)
+        if (symbol->section->is_code && *symbol->name)
+            VECTOR_PUSH(&image->symbols,
+                        (struct image_symbol){.name = symbol->name, .address = symbol->address});
+    image->symbol_names = TAKE(symbols.names);
+    return NULL;
+}
+
+static struct dbgfs_error *load_program_symbols(struct extent program, struct image *image)
+{
+    AUTO_MACHO_SLICES struct macho_slices slices = {0};
+    TRY(macho_slices_open(program, &slices));
+    VECTOR_EACH(slice, &slices)
+        if (dbgfs_id_equal(&slice->uuid, &image->id))
+            return load_symbols(slice, image);
+    return dbgfs_error_new(DBGFS_CORRUPT, "the program is from another build");
+}
+
+static struct dbgfs_error *load_dwarf(const struct macho *macho, struct dwarf_sections *dwarf)
+{
+    dwarf->order = macho->order;
+    for (enum dwarf_section kind = 0; kind < DWARF_SECTION_COUNT; kind++) {
+        AUTO_FREE char *name = text_format("__%s", dwarf_section_name(kind, false) + 1);
+        const struct macho_section *section = macho_find(macho, name);
+        if (!section || !(IMAGE_SECTIONS & DWARF_BIT(kind)))
+            continue;
+        struct buffer *bytes = &dwarf->bytes[kind];
+        VECTOR_RESERVE(bytes, section->bytes.size + 1);
+        TRY(extent_load(section->bytes, 0, section->bytes.size, bytes));
+        bytes->items[bytes->count] = '\0';
+    }
+    return NULL;
+}
+
+struct dbgfs_error *image_load_macho(const struct gsym_inputs *inputs, struct image *image)
+{
+    AUTO_MACHO struct macho macho = {0};
+    TRY(macho_open(inputs->debug, &macho));
+    image->id = macho.uuid;
+    image->base_address = macho.base_address;
+    VECTOR_EACH(section, &macho.sections)
+        if (section->is_code)
+            VECTOR_PUSH(&image->code,
+                        (struct address_range){section->address, section->address + section->size});
+    TRY(macho.symbols.size == 0 && inputs->executable
+            ? load_program_symbols(*inputs->executable, image)
+            : load_symbols(&macho, image));
+    return load_dwarf(&macho, &image->dwarf);
+}

@@ -1,0 +1,280 @@
+#include "format/gsym/reader.h"
+
+#include "format/gsym/number_map.h"
+#include "format/gsym/search.h"
+
+#include <sys/param.h>
+
+enum {
+    WINDOW_SIZE = 1024,
+    MAX_CACHE_SIZE = 32 << 20,
+    MAX_PART_SIZE = 256 << 20,
+};
+
+/* The bytes of an extent that were read last. */
+struct window {
+    struct extent extent;
+    uint64_t offset;
+    struct buffer bytes;
+};
+
+struct gsym_reader {
+    struct gsym_header header;
+    struct buffer addresses;
+    struct buffer record_offsets;
+    struct window records;
+    struct window files;
+    struct window strings;
+
+    VECTOR(struct gsym_record) cache;
+    struct number_map cached; /* By a record's offset, its place in `cache` plus one. */
+    size_t cache_size;
+};
+
+static struct dbgfs_error *corrupt(const char *what)
+{
+    return dbgfs_error_new(DBGFS_CORRUPT, "corrupt GSYM file: %s", what);
+}
+
+/* Gives a cursor over `size` bytes or more from `offset` on, good until the next call. */
+static struct dbgfs_error *look(const struct gsym_reader *reader, struct window *window,
+                                uint64_t offset, uint64_t size, struct cursor *in)
+{
+    if (offset > window->extent.size || size > window->extent.size - offset)
+        return corrupt("it is cut short, or an offset is wrong");
+    if (offset < window->offset || offset + size > window->offset + window->bytes.count) {
+        window->offset = offset;
+        window->bytes.count = 0;
+        TRY(extent_load(window->extent, offset,
+                        MIN(size + WINDOW_SIZE, window->extent.size - offset), &window->bytes));
+    }
+    *in = cursor_over_buffer(&window->bytes, reader->header.order);
+    cursor_seek(in, offset - window->offset);
+    return NULL;
+}
+
+struct dbgfs_error *gsym_reader_open(struct extent file, struct gsym_reader **result)
+{
+    AUTO(gsym_reader_close) struct gsym_reader *reader = NEW(struct gsym_reader);
+    const struct gsym_header *header = &reader->header;
+    TRY(gsym_read_header(file, &reader->header));
+    const uint64_t count = header->function_count;
+    const uint64_t offsets = align_up(GSYM_HEADER_SIZE + count * header->address_size, 4);
+    const uint64_t files = offsets + count * 4;
+    reader->records.extent = file;
+    struct cursor in = {0};
+    TRY(look(reader, &reader->records, files, 4, &in));
+    TRY(extent_slice(file, files + 4, (uint64_t)cursor_u32(&in) * GSYM_FILE_ENTRY_SIZE,
+                     &reader->files.extent));
+    TRY(extent_slice(file, header->strings_offset, header->strings_size, &reader->strings.extent));
+    TRY(extent_load(file, GSYM_HEADER_SIZE, count * header->address_size, &reader->addresses));
+    TRY(extent_load(file, offsets, count * 4, &reader->record_offsets));
+    *result = TAKE(reader);
+    return NULL;
+}
+
+static void empty_cache(struct gsym_reader *reader)
+{
+    VECTOR_EACH(record, &reader->cache)
+        gsym_record_clear(record);
+    reader->cache.count = reader->cache_size = 0;
+    number_map_clear(&reader->cached);
+}
+
+void gsym_reader_close(struct gsym_reader *reader)
+{
+    empty_cache(reader);
+    free(reader->cache.items);
+    buffer_clear(&reader->addresses);
+    buffer_clear(&reader->record_offsets);
+    buffer_clear(&reader->records.bytes);
+    buffer_clear(&reader->files.bytes);
+    buffer_clear(&reader->strings.bytes);
+    free(reader);
+}
+
+const struct gsym_header *gsym_reader_header(const struct gsym_reader *reader)
+{
+    return &reader->header;
+}
+
+static inline uint64_t item_at(const struct buffer *table, size_t index, size_t size,
+                               enum byte_order order)
+{
+    struct cursor in = cursor_over(table->items + index * size, size, order);
+    return size == 4 ? cursor_u32(&in) : cursor_number(&in, size);
+}
+
+static inline uint64_t entry_address(const struct gsym_reader *reader, size_t entry)
+{
+    const struct gsym_header *header = &reader->header;
+    return header->base_address +
+           item_at(&reader->addresses, entry, header->address_size, header->order);
+}
+
+static uint64_t entry_offset(const struct gsym_reader *reader, size_t entry)
+{
+    return item_at(&reader->record_offsets, entry, 4, reader->header.order);
+}
+
+/* Reads two numbers: a record's size and name, or a part's type and length. */
+static struct dbgfs_error *read_pair(struct gsym_reader *reader, struct window *window,
+                                     uint64_t offset, uint32_t *first, uint32_t *second)
+{
+    struct cursor in = {0};
+    TRY(look(reader, window, offset, 8, &in));
+    *first = cursor_u32(&in);
+    *second = cursor_u32(&in);
+    return NULL;
+}
+
+static struct dbgfs_error *decode(struct gsym_reader *reader, uint64_t offset,
+                                  struct gsym_record *record)
+{
+    TRY(read_pair(reader, &reader->records, offset, &record->size, &record->name));
+    uint32_t length = 0;
+    for (int i = 0; i < GSYM_MAX_PARTS; i++) {
+        uint32_t type = 0;
+        offset += 8 + (uint64_t)length;
+        TRY(read_pair(reader, &reader->records, offset, &type, &length));
+        if (type == GSYM_PART_END)
+            return NULL;
+        if (type != GSYM_PART_LINES && type != GSYM_PART_INLINES)
+            continue;
+        if (length > MAX_PART_SIZE)
+            return corrupt("a function takes more than 256 MiB");
+        struct cursor in = {0};
+        TRY(look(reader, &reader->records, offset + 8, length, &in));
+        in = cursor_split(&in, length);
+        if (type == GSYM_PART_LINES ? !gsym_record_read_lines(record, in)
+                                    : !gsym_record_read_inlines(record, in))
+            return corrupt("bad lines or inlined calls");
+    }
+    return corrupt("a function has no end");
+}
+
+/* The record is good until the next call. */
+static struct dbgfs_error *get_record(struct gsym_reader *reader, size_t entry,
+                                      const struct gsym_record **result)
+{
+    const uint64_t offset = entry_offset(reader, entry);
+    uint64_t place = number_map_get(&reader->cached, offset);
+    if (!place) {
+        CLEANUP(gsym_record_clear) struct gsym_record record = {0};
+        TRY(decode(reader, offset, &record));
+        if (reader->cache_size > MAX_CACHE_SIZE)
+            empty_cache(reader);
+        reader->cache_size += gsym_record_weight(&record);
+        VECTOR_PUSH(&reader->cache, TAKE(record));
+        place = reader->cache.count;
+        number_map_set(&reader->cached, offset, place);
+    }
+    *result = &reader->cache.items[place - 1];
+    return NULL;
+}
+
+/* The entries that start last at `address` or before it. */
+struct entries {
+    size_t first;
+    size_t end;
+};
+
+static struct entries entries_for(const struct gsym_reader *reader, uint64_t address)
+{
+    const size_t end =
+        PARTITION_POINT(i, reader->header.function_count, entry_address(reader, i) <= address);
+    if (end == 0)
+        return (struct entries){0};
+    const uint64_t start = entry_address(reader, end - 1);
+    if (end == 1 || entry_address(reader, end - 2) != start)
+        return (struct entries){end - 1, end};
+    return (struct entries){PARTITION_POINT(i, end - 1, entry_address(reader, i) < start), end};
+}
+
+struct dbgfs_error *gsym_find(struct gsym_reader *reader, uint64_t address,
+                              struct gsym_frames *frames)
+{
+    const struct entries entries = entries_for(reader, address);
+    frames->count = 0;
+    if (entries.end == 0)
+        return NULL;
+    const uint64_t offset = address - entry_address(reader, entries.first);
+    const struct gsym_record *record = NULL;
+    TRY(get_record(reader, entries.first, &record));
+    if (offset >= record->size) /* LLVM puts the largest function of an address last. */
+        TRY(get_record(reader, entries.end - 1, &record));
+    gsym_record_find(record, offset, frames);
+    return NULL;
+}
+
+struct dbgfs_error *gsym_find_aliases(struct gsym_reader *reader, uint64_t address,
+                                      struct gsym_frames *names)
+{
+    const struct entries entries = entries_for(reader, address);
+    names->count = 0;
+    uint32_t own_name = 0;
+    for (size_t i = entries.first; i < entries.end; i++) {
+        uint32_t size = 0;
+        uint32_t name = 0;
+        TRY(read_pair(reader, &reader->records, entry_offset(reader, i), &size, &name));
+        if (i == entries.first)
+            own_name = name;
+        else if (name != own_name && address - entry_address(reader, i) < size)
+            VECTOR_PUSH(names, (struct gsym_frame){.name = name});
+    }
+    return NULL;
+}
+
+struct dbgfs_error *gsym_find_function(struct gsym_reader *reader, const char *name,
+                                       uint64_t *address)
+{
+    const size_t name_size = strlen(name) + 1;
+    for (size_t i = 0; i < reader->header.function_count; i++) {
+        uint32_t size = 0;
+        uint32_t offset = 0;
+        TRY(read_pair(reader, &reader->records, entry_offset(reader, i), &size, &offset));
+        if (offset + (uint64_t)name_size > reader->strings.extent.size)
+            continue;
+        struct cursor in = {0};
+        TRY(look(reader, &reader->strings, offset, name_size, &in));
+        if (memcmp(in.data + in.at, name, name_size) == 0) {
+            *address = entry_address(reader, i);
+            return NULL;
+        }
+    }
+    return dbgfs_error_new(DBGFS_ABSENT, "has no function %s", name);
+}
+
+static struct dbgfs_error *append_string(struct gsym_reader *reader, uint64_t offset,
+                                         struct buffer *text)
+{
+    for (bool has_ended = false; !has_ended;) {
+        struct cursor in = {0};
+        TRY(look(reader, &reader->strings, offset, 1, &in));
+        const size_t length = strnlen((const char *)in.data + in.at, cursor_left(&in));
+        buffer_append(text, in.data + in.at, length);
+        offset += length;
+        has_ended = length < cursor_left(&in);
+    }
+    VECTOR_RESERVE(text, 1);
+    text->items[text->count] = '\0';
+    return NULL;
+}
+
+struct dbgfs_error *gsym_read_name(struct gsym_reader *reader, uint32_t name, struct buffer *text)
+{
+    text->count = 0;
+    return append_string(reader, name, text);
+}
+
+struct dbgfs_error *gsym_read_path(struct gsym_reader *reader, uint32_t file, struct buffer *text)
+{
+    uint32_t directory = 0;
+    uint32_t base = 0;
+    TRY(read_pair(reader, &reader->files, (uint64_t)file * GSYM_FILE_ENTRY_SIZE, &directory,
+                  &base));
+    TRY(gsym_read_name(reader, directory, text));
+    if (text->count > 0 && text->items[text->count - 1] != '/')
+        VECTOR_PUSH(text, '/');
+    return append_string(reader, base, text);
+}

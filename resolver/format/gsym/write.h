@@ -1,0 +1,7 @@
+/* Storing a settled layout as a GSYM file, always little-endian. */
+#pragma once
+
+#include "format/gsym/layout.h"
+
+/* `layout` has at least one function. */
+struct dbgfs_error *gsym_write(const struct image *image, struct layout *layout, int fd);
