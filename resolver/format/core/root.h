@@ -6,6 +6,7 @@
 /*
  * Opens a regular file for reading; a device or pipe is refused unopened. Links and ".." stay
  * below `root`, unless that is NULL. `real_path`, unless NULL, gets the path with links resolved,
- * as seen from `root`. Fails with DBGFS_ABSENT if there is no such regular file.
+ * as seen from `root`; free it either way. Fails with DBGFS_ABSENT if there is no such regular
+ * file.
  */
 struct dbgfs_error *root_open(const char *root, const char *path, int *fd, char **real_path);

@@ -1,0 +1,60 @@
+#include "format/core/root.h"
+
+#include "base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+static char *link_to(int fd)
+{
+    return text_format("/proc/self/fd/%d", fd);
+}
+
+static char *path_of(int fd)
+{
+    AUTO_FREE char *link = link_to(fd);
+    char path[PATH_MAX + 1] = {0};
+    return text_copy(readlink(link, path, PATH_MAX) > 0 ? path : "");
+}
+
+static struct dbgfs_error *cannot_open(const char *path)
+{
+    const bool absent =
+        errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ENAMETOOLONG;
+    struct dbgfs_error *error = dbgfs_error_errno("%s", path);
+    error->code = absent ? DBGFS_ABSENT : error->code;
+    return error;
+}
+
+struct dbgfs_error *root_open(const char *root, const char *path, int *fd, char **real_path)
+{
+    AUTO_CLOSE int root_fd = open(root ? root : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (root_fd < 0)
+        return dbgfs_error_errno("%s", root ? root : "/");
+    /* Opening a device can act on it, and opening a pipe can block; O_PATH does neither. */
+    const struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    AUTO_CLOSE int found = -1;
+    do
+        found = root ? (int)syscall(SYS_openat2, root_fd, path, &how, sizeof how)
+                     : open(path, O_PATH | O_CLOEXEC);
+    while (found < 0 && errno == EAGAIN); /* A rename, anywhere, raced with a "..". */
+    struct stat status;
+    if (found < 0 || fstat(found, &status) != 0)
+        return cannot_open(path);
+    if (!S_ISREG(status.st_mode))
+        return dbgfs_error_new(DBGFS_ABSENT, "%s: not a regular file", path);
+
+    if (real_path) {
+        AUTO_FREE char *whole = path_of(found);
+        AUTO_FREE char *prefix = path_of(root_fd);
+        const char *below = path_below(whole, prefix);
+        *real_path = path_join("/", below && *below ? below : path);
+    }
+    AUTO_FREE char *link = link_to(found);
+    *fd = open(link, O_RDONLY | O_CLOEXEC);
+    return *fd < 0 ? cannot_open(path) : NULL;
+}
