@@ -38,10 +38,21 @@ struct member {
 
     /* `recording_write` sets the rest. */
     char *name;      /* In the tar file: unique, relative, and without "..". */
-    uint64_t offset; /* From the end of the manifest's frame, in the tar file. */
+    uint64_t offset; /* In the tar file, from the end of the manifest's padding. */
     uint64_t size;
     VECTOR(uint64_t) checksums;
 };
+
+static inline uint64_t member_block_count(const struct member *member)
+{
+    return align_up(member->size, MEMBER_BLOCK_SIZE) / MEMBER_BLOCK_SIZE;
+}
+
+static inline size_t member_block_size(const struct member *member, uint64_t block)
+{
+    const uint64_t left = member->size - block * MEMBER_BLOCK_SIZE;
+    return left < MEMBER_BLOCK_SIZE ? left : MEMBER_BLOCK_SIZE;
+}
 
 /* Why a file was taken for a module. */
 enum module_match {
@@ -94,9 +105,10 @@ struct manifest {
 void manifest_clear(struct manifest *manifest);
 #define AUTO_MANIFEST CLEANUP(manifest_clear)
 
-/* The words that the JSON uses. */
+/* The words that the JSON uses; NULL past the last value. */
 const char *member_role_name(enum member_role role);
 const char *module_match_name(enum module_match match);
+const char *module_kind_name(enum module_kind kind);
 
 /* Appends the JSON text to `json`. */
 void manifest_format(const struct manifest *manifest, struct buffer *json);

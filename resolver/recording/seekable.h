@@ -11,7 +11,8 @@ struct seekable;
 
 /*
  * Reads the seek table. `file` must outlive the result. Fails with DBGFS_ABSENT if there is no
- * table, and with DBGFS_LIMIT if a frame is too large; such a file still decodes as a stream.
+ * table that fits the file, and with DBGFS_LIMIT if a frame is too large; such a file still decodes
+ * as a stream.
  */
 struct dbgfs_error *seekable_open(struct extent file, struct seekable **seekable);
 
