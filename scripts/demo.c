@@ -1,0 +1,34 @@
+/* The program that scripts/demo debugs. It crashes on an item that is not in the catalog. */
+#include <stdio.h>
+#include <string.h>
+
+struct item {
+    const char *name;
+    int cents;
+};
+
+static const struct item catalog[] = {{"bolt", 12}, {"washer", 3}};
+
+static const struct item *find_item(const char *name)
+{
+    for (size_t i = 0; i < sizeof catalog / sizeof *catalog; i++)
+        if (strcmp(catalog[i].name, name) == 0)
+            return &catalog[i];
+    return NULL;
+}
+
+static int price(const struct item *item, int quantity)
+{
+    return item->cents * quantity; /* NOLINT(clang-analyzer-core.NullDereference): the crash */
+}
+
+static int order_total(const char *name, int quantity)
+{
+    return price(find_item(name), quantity);
+}
+
+int main(void)
+{
+    printf("%d\n", order_total("sprocket", 40));
+    return 0;
+}
