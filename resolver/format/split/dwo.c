@@ -17,7 +17,7 @@ struct dwo_source {
 
 bool dwo_needs_rewrite(const struct elf *elf)
 {
-    if (split_kind_of(elf) != SPLIT_LOOSE || elf_find(elf, ".debug_gdb_scripts"))
+    if (split_kind_of(elf) == SPLIT_PACKAGE || elf_find(elf, ".debug_gdb_scripts"))
         return true;
     unsigned seen = 0;
     VECTOR_EACH(section, &elf->sections) {

@@ -3,7 +3,8 @@
 
 #include "format/elf.h"
 
-/* False for a file that clients can be given as it is. Decided from the headers of sections. */
+/* False for a loose file or object that clients can be given as it is. Decided from the headers of
+ * sections. */
 bool dwo_needs_rewrite(const struct elf *elf);
 
 /*

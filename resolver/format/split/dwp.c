@@ -22,6 +22,10 @@ struct job {
     VECTOR(struct want) wants; /* In order of input. */
     VECTOR(size_t) starts;     /* Of each input's wants, and then their end. */
 
+    /* Memory to load inputs into; fresh pages would cost more than the reads. */
+    pthread_mutex_t spares_lock;
+    VECTOR(struct dwarf_sections) spares;
+
     pthread_mutex_t lock;
     pthread_cond_t turn_ended;
     size_t turn;
@@ -160,17 +164,32 @@ static struct dbgfs_error *take_turn(struct job *job, size_t turn, struct input 
     return error;
 }
 
+static struct dwarf_sections take_spare(struct job *job)
+{
+    LOCK(&job->spares_lock);
+    return job->spares.count > 0 ? job->spares.items[--job->spares.count]
+                                 : (struct dwarf_sections){0};
+}
+
+static void return_spare(struct job *job, struct dwarf_sections *sections)
+{
+    LOCK(&job->spares_lock);
+    VECTOR_PUSH(&job->spares, TAKE(*sections));
+}
+
 static struct dbgfs_error *add_input(void *context, size_t index)
 {
     struct job *job = context;
     const struct dwp_request *request = job->request;
     const size_t *start = &job->starts.items[index];
     struct input input = {.wants = job->wants.items + start[0], .count = start[1] - start[0]};
+    input.object.sections = take_spare(job);
     const size_t number = input.wants->input;
     struct extent file = {0};
     struct dbgfs_error *error = request->open(request->context, number, &file);
     const bool is_open = !error;
     error = take_turn(job, index, &input, is_open ? read_input(file, &input) : error);
+    return_spare(job, &input.object.sections);
     object_clear(&input.object);
     package_close(&input.package);
     elf_close(&input.elf);
@@ -194,6 +213,9 @@ static void group_by_input(struct job *job)
 
 static void job_clear(struct job *job)
 {
+    VECTOR_EACH(spare, &job->spares)
+        dwarf_sections_clear(spare);
+    free(job->spares.items);
     free(job->wants.items);
     free(job->starts.items);
     free(job->needing_version_2.items);
@@ -204,6 +226,7 @@ struct dbgfs_error *dwp_write(const struct dwp_request *request, int fd, struct 
 {
     CLEANUP(job_clear)
     struct job job = {.request = request,
+                      .spares_lock = PTHREAD_MUTEX_INITIALIZER,
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .turn_ended = PTHREAD_COND_INITIALIZER,
                       .packer.fd = fd,

@@ -14,7 +14,7 @@ struct dwp_request {
     size_t count;
     /*
      * Each input is opened once, and closed if that worked. A few are open at a time, on several
-     * threads. DBGFS_ABSENT, _CORRUPT, _CHECKSUM and _LIMIT from `open` leave its units out.
+     * threads. DBGFS_ABSENT or damage from `open` leaves its units out; other errors end the work.
      */
     struct dbgfs_error *(*open)(void *context, size_t input, struct extent *file);
     void (*close)(void *context, size_t input, struct extent file);

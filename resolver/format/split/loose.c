@@ -4,7 +4,10 @@
 
 struct dbgfs_error *loose_load(const struct elf *elf, struct dwarf_sections *sections)
 {
-    *sections = (struct dwarf_sections){.order = elf->order, .is_dwo = true};
+    sections->order = elf->order;
+    sections->is_dwo = true;
+    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
+        sections->bytes[i].count = 0;
     uint64_t stored = 0;
     VECTOR_EACH(section, &elf->sections) {
         const enum dwarf_section kind = dwarf_section_named(section->name, true);

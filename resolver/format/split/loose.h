@@ -4,7 +4,10 @@
 #include "format/dwarf/sections.h"
 #include "format/elf_write.h"
 
-/* Loads a loose file or an object, inflated, joined and mended. Clear `sections` either way. */
+/*
+ * Loads a loose file or an object, inflated, joined and mended, reusing the memory of `sections`.
+ * Clear them either way.
+ */
 struct dbgfs_error *loose_load(const struct elf *elf, struct dwarf_sections *sections);
 
 /* Moves the sections that are not empty to `output`. */

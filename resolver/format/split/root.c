@@ -67,12 +67,13 @@ static struct dbgfs_error *find_abbrev(struct root_reader *reader, uint64_t offs
     for (uint64_t size = FIRST_TRY;; size *= 8) {
         struct cursor bytes;
         TRY(window_read(window, offset, size, &bytes));
-        TRY(scan_count_work(&reader->abbrevs_work, bytes.size, window->contents.size));
         struct dbgfs_error *error = dwarf_abbrevs_read_until(&reader->abbrevs, bytes, 0, code);
-        if (bytes.size < size ||
-            (!error && (dwarf_abbrevs_find(&reader->abbrevs, code) || reader->abbrevs.size < size)))
+        if (error && bytes.size < size)
             return error;
-        dbgfs_error_free(error);
+        const size_t parsed = dbgfs_failed(error) ? bytes.size : reader->abbrevs.size;
+        TRY(scan_count_work(&reader->abbrevs_work, parsed, window->contents.size));
+        if (parsed < size || dwarf_abbrevs_find(&reader->abbrevs, code))
+            return NULL;
     }
 }
 
@@ -94,6 +95,9 @@ static bool parse_entry(struct cursor in, const struct dwarf_abbrevs *abbrevs, s
             break;
         case DW_AT_comp_dir:
             root->directory = value;
+            break;
+        case DW_AT_stmt_list:
+            root->line_table = value;
             break;
         case DW_AT_str_offsets_base:
             *strings_base = value;
@@ -139,6 +143,9 @@ struct dbgfs_error *root_read_entry(struct root_reader *reader, const struct dwp
                  &field));
     struct dwarf_value base = {0};
     TRY(read_attributes(reader, abbrev_offset, root, &base));
+    if (root->line_table.form != 0)
+        TRY(relocate(reader, root, DWARF_INFO, root->line_table.at, &root->line_table.number,
+                     &field));
     if (base.form == 0) {
         unit->str_offsets_base = (row ? row->parts[DWARF_STR_OFFSETS].offset : 0) +
                                  dwarf_str_offsets_header_size(unit->encoding);

@@ -25,6 +25,7 @@ struct root {
     struct dwarf_unit unit; /* With the DWO id of either version. */
     bool has_id;
     struct dwarf_value name, dwo_name, directory;
+    struct dwarf_value line_table; /* Relocated. */
 };
 
 /* Reads the header at `offset` of DWARF_INFO or DWARF_TYPES. */

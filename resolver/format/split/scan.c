@@ -41,17 +41,6 @@ void scan_clear(struct scan *scan)
     free(scan->signatures.items);
 }
 
-struct dbgfs_error *scan_check_form(uint16_t form)
-{
-    if (form == DW_FORM_ref_addr)
-        return dbgfs_error_new(DBGFS_LIMIT,
-                               "a unit refers into another, which works only in a loose file");
-    if (form == DW_FORM_strp || form == DW_FORM_line_strp)
-        return dbgfs_error_new(DBGFS_LIMIT,
-                               "a unit has strings by offset, which work only in a loose file");
-    return NULL;
-}
-
 static struct dbgfs_error *read_abbrevs(struct scan *scan, const struct dwarf_sections *sections,
                                         uint64_t offset)
 {

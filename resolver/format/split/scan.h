@@ -6,8 +6,7 @@
 /* Whether an error is about one input, so that work on the others can go on. */
 static inline bool is_input_fault(const struct dbgfs_error *error)
 {
-    return error->code == DBGFS_ABSENT || error->code == DBGFS_CORRUPT ||
-           error->code == DBGFS_CHECKSUM || error->code == DBGFS_LIMIT;
+    return error->code == DBGFS_ABSENT || dbgfs_error_is_damage(error);
 }
 
 /* Adds `size` to `*work`, and refuses a section whose parts are being read over and over. */
@@ -32,4 +31,13 @@ struct dbgfs_error *scan_unit(struct scan *scan, const struct dwarf_sections *se
                               struct dwarf_unit *unit);
 
 /* An error for a form that points outside its unit in a way that an index cannot follow. */
-struct dbgfs_error *scan_check_form(uint16_t form);
+static inline struct dbgfs_error *scan_check_form(uint16_t form)
+{
+    if (form == DW_FORM_ref_addr)
+        return dbgfs_error_new(DBGFS_LIMIT,
+                               "a unit refers into another, which works only in a loose file");
+    if (form == DW_FORM_strp || form == DW_FORM_line_strp)
+        return dbgfs_error_new(DBGFS_LIMIT,
+                               "a unit has strings by offset, which work only in a loose file");
+    return NULL;
+}
