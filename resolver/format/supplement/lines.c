@@ -1,5 +1,5 @@
 /* The headers of line tables, which hold the names of files. */
-#include "format/supplement/merger.h"
+#include "format/supplement/follow.h"
 
 struct line_header {
     struct dwarf_encoding encoding;

@@ -1,5 +1,5 @@
 /* Offsets of entries that are not attributes: in expressions, location lists and .debug_aranges. */
-#include "format/supplement/merger.h"
+#include "format/supplement/follow.h"
 
 enum {
     LLE_GNU_VIEW_PAIR = 9

@@ -1,5 +1,5 @@
 /* The lists of .debug_macro, in DWARF 5's form and in GNU's version 4, which has the same codes. */
-#include "format/supplement/merger.h"
+#include "format/supplement/follow.h"
 
 enum {
     HAS_WIDE_OFFSETS = 1,

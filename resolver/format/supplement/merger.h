@@ -110,15 +110,8 @@ static inline void merge_field_store(struct merge_file *file, struct merge_field
 
 /* reach.c */
 
-/* Notes that `field` of `file` points at `offset` in the supplementary file's `target`. */
-struct dbgfs_error *merger_follow(struct merger *merger, struct merge_file *file,
-                                  struct merge_field field, enum dwarf_section target,
-                                  uint64_t offset);
-/* Follows `value` if it names a string of the supplementary file. */
-struct dbgfs_error *merger_follow_string(struct merger *merger, struct merge_file *file,
-                                         struct merge_field field, struct dwarf_value value);
-/* Notes that `field` of the debug file points at its own .debug_info. */
-void merger_note_own_pointer(struct merger *merger, struct merge_field field);
+/* Takes the string, unit or table at `offset` of the supplementary file's `target`. */
+struct dbgfs_error *merger_keep(struct merger *merger, enum dwarf_section target, uint64_t offset);
 /* Walks all that the debug file reaches. */
 struct dbgfs_error *merger_reach(struct merger *merger);
 

@@ -25,8 +25,10 @@ static struct dbgfs_error *keep_string(struct merger *merger, enum dwarf_section
     return corrupt(target, offset, "is a string with no end");
 }
 
-static struct dbgfs_error *keep(struct merger *merger, enum dwarf_section target, size_t offset)
+struct dbgfs_error *merger_keep(struct merger *merger, enum dwarf_section target, uint64_t offset)
 {
+    if (offset >= merger->kept[target].size)
+        return corrupt(target, offset, "is past its end");
     if (target == DWARF_STR || target == DWARF_LINE_STR)
         return keep_string(merger, target, offset);
     if (target == DWARF_INFO) {
@@ -34,44 +36,6 @@ static struct dbgfs_error *keep(struct merger *merger, enum dwarf_section target
         byte_set_add_range(&merger->kept[target], unit->offset, unit->end);
     }
     VECTOR_PUSH(&merger->pending, (struct merge_part){target, offset});
-    return NULL;
-}
-
-static void note_field(const struct merge_file *file, struct merge_field field,
-                       struct byte_set *pointers)
-{
-    if (!pointers->words)
-        byte_set_init(pointers, file->sections.bytes[field.section].count);
-    /* Offsets stay below 4 GiB, so only the low half of a wide field changes. */
-    byte_set_add(pointers, field.at + (file->sections.order == ORDER_BIG ? field.size - 4 : 0));
-}
-
-void merger_note_own_pointer(struct merger *merger, struct merge_field field)
-{
-    if (field.size >= 4)
-        note_field(&merger->debug, field, &merger->own_pointers[field.section]);
-}
-
-struct dbgfs_error *merger_follow(struct merger *merger, struct merge_file *file,
-                                  struct merge_field field, enum dwarf_section target,
-                                  uint64_t offset)
-{
-    if (offset >= merger->kept[target].size)
-        return corrupt(target, offset, "is past its end");
-    note_field(file, field, &file->pointers[field.section][target]);
-    return byte_set_has(&merger->kept[target], offset) ? NULL : keep(merger, target, offset);
-}
-
-struct dbgfs_error *merger_follow_string(struct merger *merger, struct merge_file *file,
-                                         struct merge_field field, struct dwarf_value value)
-{
-    const bool is_remote = value.form == DW_FORM_strp_sup || value.form == DW_FORM_GNU_strp_alt;
-    if (is_remote && file->is_supplement)
-        return corrupt(field.section, field.at, "points to yet another file");
-    if (is_remote || (file->is_supplement && value.form == DW_FORM_strp))
-        return merger_follow(merger, file, field, DWARF_STR, value.number);
-    if (file->is_supplement && value.form == DW_FORM_line_strp)
-        return merger_follow(merger, file, field, DWARF_LINE_STR, value.number);
     return NULL;
 }
 

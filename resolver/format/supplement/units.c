@@ -1,5 +1,5 @@
 /* Walking the entries of units. */
-#include "format/supplement/merger.h"
+#include "format/supplement/follow.h"
 
 #include <inttypes.h>
 
@@ -76,8 +76,8 @@ struct walk {
 };
 
 /* The field is or will be a DW_FORM_ref_addr. */
-static struct dbgfs_error *follow_reference(const struct walk *walk, struct merge_field field,
-                                            uint64_t offset)
+DWARF_INLINE struct dbgfs_error *follow_reference(const struct walk *walk, struct merge_field field,
+                                                  uint64_t offset)
 {
     if (field.size < 4 || field.size != merge_reference_size(walk->unit->header.encoding))
         return refuse(walk->unit, "references within one file have another size in its version");
