@@ -38,7 +38,7 @@ static void adjust_section(struct merger *merger, enum dwarf_section section)
     struct merge_file *supplement = &merger->supplement;
     struct buffer *own = &debug->sections.bytes[section];
     adjust(merger, own, &merger->own_pointers[section], debug, DWARF_INFO);
-    for (size_t target = 0; target < DWARF_SECTION_COUNT; target++) {
+    for (enum dwarf_section target = 0; target < DWARF_SECTION_COUNT; target++) {
         adjust(merger, own, &debug->pointers[section][target], supplement, target);
         adjust(merger, &supplement->sections.bytes[section], &supplement->pointers[section][target],
                supplement, target);
@@ -158,12 +158,12 @@ struct dbgfs_error *merger_join(struct merger *merger)
 {
     byte_set_count(&merger->debug.grown);
     byte_set_count(&merger->supplement.grown);
-    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
+    for (enum dwarf_section i = 0; i < DWARF_SECTION_COUNT; i++) {
         merger->base[i] = merger->debug.sections.bytes[i].count;
         byte_set_count(&merger->kept[i]);
     }
     merger->base[DWARF_INFO] = merger_place(merger, &merger->debug, merger->base[DWARF_INFO]);
-    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
+    for (enum dwarf_section i = 0; i < DWARF_SECTION_COUNT; i++) {
         adjust_section(merger, i);
         if (i != DWARF_INFO)
             append_kept(merger, i);

@@ -22,8 +22,8 @@ static void file_clear(struct merge_file *file)
     free(file->tables.items);
     free(file->units.items);
     byte_set_clear(&file->grown);
-    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
-        for (size_t target = 0; target < DWARF_SECTION_COUNT; target++)
+    for (enum dwarf_section i = 0; i < DWARF_SECTION_COUNT; i++)
+        for (enum dwarf_section target = 0; target < DWARF_SECTION_COUNT; target++)
             byte_set_clear(&file->pointers[i][target]);
 }
 
@@ -31,7 +31,7 @@ static void merger_clear(struct merger *merger)
 {
     file_clear(&merger->debug);
     file_clear(&merger->supplement);
-    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++) {
+    for (enum dwarf_section i = 0; i < DWARF_SECTION_COUNT; i++) {
         byte_set_clear(&merger->kept[i]);
         byte_set_clear(&merger->own_pointers[i]);
         byte_set_clear(&merger->seen_locations[i]);
@@ -67,7 +67,7 @@ static struct dbgfs_error *check_size(const char *name, uint64_t size)
 
 static struct dbgfs_error *check_sizes(const struct dwarf_sections *sections)
 {
-    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
+    for (enum dwarf_section i = 0; i < DWARF_SECTION_COUNT; i++)
         TRY(check_size(dwarf_section_name(i, false), sections->bytes[i].count));
     return NULL;
 }
@@ -119,7 +119,7 @@ static struct dbgfs_error *fill_output(struct merger *merger, const struct elf *
         elf_output_remove(output, name_tables[i]);
     elf_output_remove(output, ".gnu_debugaltlink");
     elf_output_remove(output, ".debug_sup");
-    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
+    for (enum dwarf_section i = 0; i < DWARF_SECTION_COUNT; i++)
         if (merger->debug.sections.bytes[i].count > 0)
             elf_output_set(output, dwarf_section_name(i, false), &merger->debug.sections.bytes[i]);
     return NULL;

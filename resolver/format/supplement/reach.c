@@ -62,7 +62,7 @@ static struct dbgfs_error *walk_part(struct merger *merger, struct merge_part pa
 struct dbgfs_error *merger_reach(struct merger *merger)
 {
     struct merge_file *debug = &merger->debug;
-    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
+    for (enum dwarf_section i = 0; i < DWARF_SECTION_COUNT; i++)
         byte_set_init(&merger->kept[i], merger->supplement.sections.bytes[i].count);
     byte_set_init(&debug->grown, debug->sections.bytes[DWARF_INFO].count);
     byte_set_init(&merger->supplement.grown, merger->kept[DWARF_INFO].size);
