@@ -106,11 +106,11 @@ void aws_profile_clear(struct aws_profile *profile)
 struct dbgfs_error *aws_keys_check(const struct aws_keys *keys)
 {
     if (!keys->id || !keys->secret)
-        return dbgfs_error_new(DBGFS_CORRUPT, "AWS keys need both an ID and a secret");
+        return dbgfs_error_new(DBGFS_SYSTEM, "AWS keys need both an ID and a secret");
     const char *parts[] = {keys->id, keys->secret, keys->token ?: ""};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (strpbrk(parts[i], "\r\n"))
-            return dbgfs_error_new(DBGFS_CORRUPT, "an AWS key or token holds a line break");
+            return dbgfs_error_new(DBGFS_SYSTEM, "an AWS key or token holds a line break");
     return NULL;
 }
 

@@ -76,7 +76,7 @@ static struct dbgfs_error *parse_expiry(const char *text, time_t *expiry)
     if (zone)
         zone += strspn(zone, ".0123456789");
     if (!zone || (*zone && !strptime(zone, "%z", &parts)))
-        return dbgfs_error_new(DBGFS_CORRUPT, "its Expiration is not an ISO 8601 time");
+        return dbgfs_error_new(DBGFS_SYSTEM, "its Expiration is not an ISO 8601 time");
     const long offset = parts.tm_gmtoff;
     *expiry = timegm(&parts) - offset;
     return NULL;
@@ -92,7 +92,7 @@ static struct dbgfs_error *parse_keys(const struct buffer *output, struct aws_ke
 {
     AUTO(json_decref) json_t *root = json_loadb((char *)output->items, output->count, 0, NULL);
     if (!root)
-        return dbgfs_error_new(DBGFS_CORRUPT, "its output is not JSON");
+        return dbgfs_error_new(DBGFS_SYSTEM, "its output is not JSON");
     CLEANUP(aws_keys_clear)
     struct aws_keys fresh = {
         .id = member(root, "AccessKeyId"),

@@ -6,7 +6,7 @@
 struct bucket;
 
 /* `location` is what follows "s3://". */
-struct dbgfs_error *bucket_open(struct net *net, const char *location, struct bucket **bucket);
+struct dbgfs_error *bucket_open(struct net *net, const char *location, struct bucket **result);
 void bucket_close(struct bucket *bucket);
 
 void bucket_hash(const struct bucket *bucket, struct hasher *hasher);

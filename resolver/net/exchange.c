@@ -60,6 +60,7 @@ static size_t on_header(const char *line, size_t size, size_t count, void *conte
 static size_t on_body(const char *bytes, size_t size, size_t count, void *context)
 {
     struct transfer *transfer = context;
+    server_heard(transfer->intake.exchange->server);
     if (!transfer->refusal && !transfer->intake.satisfied)
         transfer->refusal = intake_take(&transfer->intake, bytes, size * count);
     return transfer->refusal || transfer->intake.satisfied ? CURL_WRITEFUNC_ERROR : size * count;
@@ -116,7 +117,7 @@ static void set_request(struct transfer *transfer, const struct exchange *exchan
                             request->offset + request->length - 1);
     } else if (exchange->received) {
         range = text_format("%" PRIu64 "-", exchange->received);
-        AUTO_FREE char *condition = text_format("If-Range: %s", exchange->resume_version);
+        AUTO_FREE char *condition = text_format("If-Range: %s", exchange->partial.version);
         add_header(transfer, condition);
     }
     curl_easy_setopt(easy, CURLOPT_RANGE, range);
@@ -177,14 +178,8 @@ static struct dbgfs_error *conclude(struct transfer *transfer)
                            cause ? strerror((int)cause) : "");
 }
 
-struct dbgfs_error *exchange_run(struct net *net, struct exchange *exchange)
+static struct dbgfs_error *perform(const struct net *net, struct exchange *exchange)
 {
-    exchange->reply = (struct http_reply){0};
-    exchange->retry_after = 0;
-    exchange->broken = false;
-    TRY(net_check(exchange->request->watch));
-    TRY(server_admit(exchange->server));
-
     struct transfer transfer = {0};
     TRY(pump_prepare(net->pump, exchange->url, &transfer.job));
     transfer.intake = (struct intake){.net = net, .exchange = exchange, .easy = transfer.job.easy};
@@ -198,5 +193,17 @@ struct dbgfs_error *exchange_run(struct net *net, struct exchange *exchange)
     dbgfs_error_free(transfer.refusal);
     curl_easy_cleanup(transfer.job.easy);
     curl_slist_free_all(transfer.headers);
+    return error;
+}
+
+struct dbgfs_error *exchange_run(struct net *net, struct exchange *exchange)
+{
+    exchange->reply = (struct http_reply){0};
+    exchange->retry_after = 0;
+    exchange->broken = false;
+    TRY(net_check(exchange->request->watch));
+    TRY(server_admit(exchange->server));
+    struct dbgfs_error *error = perform(net, exchange);
+    server_leave(exchange->server);
     return error;
 }

@@ -11,9 +11,9 @@ struct exchange {
     const struct credentials *credentials; /* May be NULL. */
     int64_t deadline;                      /* 0 for none. */
 
-    /* If not 0 beforehand, the download resumes here while the file has this version. */
+    /* If not 0 beforehand, the download resumes here unless the file's version differs. */
     uint64_t received;
-    const char *resume_version;
+    struct remote_info partial;
 
     /* Results. */
     struct http_reply reply;

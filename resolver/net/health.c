@@ -11,8 +11,8 @@ enum {
     PROBE_AFTER = SECOND,
     LEAST_PATIENCE = 3 * SECOND,
     PATIENCE_PER_TIMEOUT = 30,
-    /* A server that has answered before may merely have all its threads at work for us. */
-    EARNED_PATIENCE = 5,
+    EARNED_PATIENCE = 4, /* In multiples; each open request adds one. */
+    PROBE_HEAD_START = 50,
     PROBE_INTERVAL = 2 * SECOND,
     REVIVAL_WAIT = 250,
     LONGEST_REST = 300 * SECOND,
@@ -25,10 +25,12 @@ struct server {
     _Atomic int64_t dead_at; /* It is set aside while this is the later of the two. */
     _Atomic int64_t rest_until;
     atomic_bool failing;
+    _Atomic int64_t first_asked_at;
+    atomic_int open_requests;
 
     pthread_mutex_t lock;
     struct pump_job probe;
-    int64_t probed_at;
+    _Atomic int64_t probed_at;
 };
 
 struct health {
@@ -115,9 +117,29 @@ static struct dbgfs_error *check_alive(const struct server *server)
                            server->origin);
 }
 
+static void await_first_answer(const struct server *server, int64_t until)
+{
+    while (!server->heard_at && clock_now() < until)
+        pump_pause(server->health->pump);
+}
+
+/* The first request goes at once. The next ones wait a moment for a sign of life. */
+static void greet(struct server *server, int64_t now)
+{
+    int64_t first = 0;
+    if (atomic_compare_exchange_strong(&server->first_asked_at, &first, now))
+        return;
+    /* Any sooner, and the thread that accepts the first connection may take the probe's too. */
+    await_first_answer(server, first + TICK);
+    if (!server->heard_at && !server->probed_at)
+        send_probe(server);
+    await_first_answer(server, server->probed_at + PROBE_HEAD_START);
+}
+
 struct dbgfs_error *server_admit(struct server *server)
 {
     const int64_t now = clock_now();
+    greet(server, now);
     const int64_t rest = server->rest_until - now;
     if (rest > 0)
         return dbgfs_error_new(DBGFS_SYSTEM, "%s is overloaded, and is set aside for %" PRId64 " s",
@@ -125,7 +147,14 @@ struct dbgfs_error *server_admit(struct server *server)
     if (server->dead_at > server->heard_at && send_probe(server))
         while (!pump_wait(server->health->pump, &server->probe) && clock_now() < now + REVIVAL_WAIT)
             continue;
-    return check_alive(server);
+    TRY(check_alive(server));
+    server->open_requests++;
+    return NULL;
+}
+
+void server_leave(struct server *server)
+{
+    server->open_requests--;
 }
 
 struct dbgfs_error *server_await(struct server *server, int64_t since)
@@ -134,7 +163,8 @@ struct dbgfs_error *server_await(struct server *server, int64_t since)
     const int64_t heard_at = server->heard_at;
     if (since && heard_at <= since && now - since >= PROBE_AFTER) {
         send_probe(server);
-        if (now - since >= server->health->patience * (heard_at ? EARNED_PATIENCE : 1))
+        const int multiple = heard_at ? EARNED_PATIENCE + server->open_requests : 1;
+        if (now - since >= server->health->patience * multiple)
             server->dead_at = now;
     }
     return check_alive(server);

@@ -3,6 +3,10 @@
  * answers, so silence alone proves nothing. After a second of it, a probe asks the same origin
  * for "HEAD /", which a live server answers at once, with whatever status. A server that leaves
  * both unanswered is set aside: requests fail at once until a probe is answered.
+ *
+ * Requests that come together can occupy all of a server's threads, so that it answers no probe.
+ * So a first burst lets a probe go ahead, and a server that has ever answered is given longer,
+ * the more requests it has to work on.
  */
 #pragma once
 
@@ -19,8 +23,9 @@ void health_destroy(struct health *health);
 /* The record of an origin, which lasts as long as `health`. */
 struct server *health_server(struct health *health, const char *origin);
 
-/* Fails if the server is set aside. */
+/* Fails if the server is set aside. Otherwise, call server_leave when the request is over. */
 struct dbgfs_error *server_admit(struct server *server);
+void server_leave(struct server *server);
 
 /* Any answer is a sign of life. Safe to call on the pump's thread. */
 void server_heard(struct server *server);

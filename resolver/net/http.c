@@ -49,8 +49,19 @@ static struct dbgfs_error *follow(struct net *net, struct exchange *exchange)
     return dbgfs_error_new(DBGFS_SYSTEM, "more than %d redirects", MAX_REDIRECTS);
 }
 
-static bool may_pass(long status)
+/* What debuginfod says of a kind of file that it does not know, such as "dwp", or of a path. */
+static bool is_unknown_to_debuginfod(const struct http_reply *reply)
 {
+    return reply->status == HTTP_UNAVAILABLE &&
+           (text_after(reply->explanation, "invalid artifacttype") ||
+            text_after(reply->explanation, "webapi error, unrecognized"));
+}
+
+static bool may_pass(const struct http_reply *reply)
+{
+    const long status = reply->status;
+    if (is_unknown_to_debuginfod(reply))
+        return false;
     return status == HTTP_TIMEOUT || status == HTTP_CONFLICT || status == HTTP_TOO_MANY ||
            status == HTTP_SERVER_ERROR || status == HTTP_BAD_GATEWAY ||
            status == HTTP_UNAVAILABLE || status == HTTP_GATEWAY_TIMEOUT;
@@ -65,26 +76,23 @@ static int64_t backoff(uint64_t failures)
 
 static struct dbgfs_error *sleep_until(struct net *net, int64_t end, const struct net_watch *watch)
 {
-    const struct pump_job endless = {.state = JOB_RUNNING};
     while (clock_now() < end && !net_cancelled(watch))
-        pump_wait(net->pump, &endless);
+        pump_pause(net->pump);
     return net_check(watch);
 }
 
 struct dbgfs_error *http_send(struct net *net, const struct http_request *request,
                               struct http_reply *reply)
 {
-    struct remote_info partial = {0};
     uint64_t furthest = 0;
     struct exchange exchange = {
         .request = request,
         .deadline = request->fd && net->max_time ? clock_now() + net->max_time : 0,
-        .resume_version = partial.version,
     };
     for (uint64_t failures = 0;; failures++) {
         struct dbgfs_error *error = follow(net, &exchange);
         *reply = exchange.reply;
-        if (error ? !exchange.broken : !may_pass(reply->status)) {
+        if (error ? !exchange.broken : !may_pass(reply)) {
             if (!error)
                 server_set_failing(exchange.server, false);
             return error;
@@ -92,7 +100,7 @@ struct dbgfs_error *http_send(struct net *net, const struct http_request *reques
         if (!request->fd || (http_succeeded(reply) && !reply->resumable))
             exchange.received = 0;
         else if (http_succeeded(reply))
-            partial = reply->info;
+            exchange.partial = reply->info;
         if (reply->status == HTTP_PARTIAL && exchange.received >= furthest + WORTHWHILE_GAIN)
             failures = 0;
         furthest = MAX(furthest, exchange.received);
@@ -129,7 +137,8 @@ struct dbgfs_error *http_judge(const struct http_reply *reply)
 {
     if (http_succeeded(reply))
         return NULL;
-    if (reply->status == HTTP_NOT_FOUND || reply->status == HTTP_GONE)
+    if (reply->status == HTTP_NOT_FOUND || reply->status == HTTP_GONE ||
+        is_unknown_to_debuginfod(reply))
         return dbgfs_error_new(DBGFS_ABSENT, "not found");
     return dbgfs_error_new(DBGFS_SYSTEM, "HTTP status %ld%s", reply->status, advice(reply->status));
 }

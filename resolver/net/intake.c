@@ -101,7 +101,7 @@ static struct dbgfs_error *place_body(struct intake *intake)
     const uint64_t start = number_after(header(intake, "Content-Range"), ' ');
     if (start != request->offset + exchange->received || start > info->size)
         return dbgfs_error_new(DBGFS_SYSTEM, "the server sent another range than was asked for");
-    if (exchange->received && !text_equal(info->version, exchange->resume_version)) {
+    if (exchange->received && !text_equal(info->version, exchange->partial.version)) {
         exchange->received = 0;
         exchange->broken = true;
         return dbgfs_error_new(DBGFS_SYSTEM, "the file changed during the download");

@@ -54,8 +54,8 @@ struct dbgfs_error *net_check(const struct net_watch *watch)
 struct dbgfs_error *net_lock(pthread_mutex_t *mutex, const struct net_watch *watch)
 {
     for (;;) {
-        const struct timespec until = clock_next_tick();
-        if (pthread_mutex_clocklock(mutex, CLOCK_MONOTONIC, &until) == 0)
+        const struct timespec until = clock_next_tick(CLOCK_REALTIME);
+        if (pthread_mutex_timedlock(mutex, &until) == 0)
             return NULL;
         TRY(net_check(watch));
     }

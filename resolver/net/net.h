@@ -3,7 +3,7 @@
  *
  * Any thread may call any function. Calls block, and every wait has a deadline. They fail with:
  *   DBGFS_ABSENT     the server said that it has no such file, and for no other reason;
- *   DBGFS_CANCELLED  within 50 ms of the caller's flag being set;
+ *   DBGFS_CANCELLED  within about 100 ms of the caller's flag being set;
  *   DBGFS_LIMIT      the file is larger than allowed;
  *   DBGFS_CORRUPT    a URL, variable or settings file is malformed;
  *   DBGFS_SYSTEM     anything else.

@@ -161,6 +161,12 @@ bool pump_wait(struct pump *pump, const struct pump_job *job)
     return job->state == JOB_DONE;
 }
 
+void pump_pause(struct pump *pump)
+{
+    LOCK(&pump->lock);
+    clock_wait(&pump->changed, &pump->lock);
+}
+
 void pump_stop(struct pump *pump, struct pump_job *job)
 {
     LOCK(&pump->lock);

@@ -30,7 +30,9 @@ void pump_start(struct pump *pump, struct pump_job *job);
 bool pump_done(struct pump *pump, const struct pump_job *job);
 /* Waits for one tick at most, and returns whether the job is done. */
 bool pump_wait(struct pump *pump, const struct pump_job *job);
+/* Waits for one tick, or until any job is done. */
+void pump_pause(struct pump *pump);
 /* Once this returns, the job is done. */
 void pump_stop(struct pump *pump, struct pump_job *job);
-/* Ends every pump_wait early, so that a cancel flag is seen at once. */
+/* Ends every wait and pause early, so that a cancel flag is seen at once. */
 void pump_wake(struct pump *pump);

@@ -179,8 +179,9 @@ struct dbgfs_error *remote_classify(struct remote *remote, struct net_watch *wat
     const struct http_request request = {.length = SAMPLE_SIZE, .buffer = &sample, .watch = watch};
     struct http_reply reply;
     struct dbgfs_error *error = remote_request(remote, "", request, &reply);
-    /* debuginfod answers 503 to a path that it does not know, so any status may be a tree's. */
-    if (error && (error->code == DBGFS_CANCELLED || !reply.status || http_succeeded(&reply)))
+    /* Servers refuse a request for a directory in many ways, but a passing fault tells nothing. */
+    if (error && error->code != DBGFS_ABSENT &&
+        (reply.status / 100 != 4 || reply.status == HTTP_TOO_MANY || error->code != DBGFS_SYSTEM))
         return error;
     if (!dbgfs_failed(error) && is_binary(&sample))
         *kind = REMOTE_FILE;

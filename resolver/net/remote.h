@@ -14,7 +14,7 @@ struct remote;
 bool remote_is_url(const char *text);
 
 /* Reads the credentials that go with `url`. Makes no request. `net` must outlive the remote. */
-struct dbgfs_error *remote_open(struct net *net, const char *url, struct remote **remote);
+struct dbgfs_error *remote_open(struct net *net, const char *url, struct remote **result);
 void remote_close(struct remote *remote);
 DEFINE_AUTO(struct remote, remote_close)
 

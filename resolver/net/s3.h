@@ -20,7 +20,8 @@ struct dbgfs_error *s3_list(struct remote *remote, const char *directory, bool r
 
 /*
  * Writes an object, which appears whole or not at all. Past 16 MiB it goes in parallel parts,
- * which are discarded after a failure. Any number of jobs may write the same bytes to one path.
+ * which are discarded after a failure; a cancelled call waits for that request. Any number of jobs
+ * may write the same bytes to one path.
  */
 struct dbgfs_error *s3_put(struct remote *remote, const char *path, struct extent content,
                            struct net_watch *watch);

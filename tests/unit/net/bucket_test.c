@@ -78,7 +78,7 @@ static void unusable_profile_is_refused(void **state)
     text_file(".aws/config", "[profile team]\nsso_session = work\n");
     assert_fails(remote_open(test_net(), "s3://bucket", &remote), DBGFS_CORRUPT, "uses SSO");
     setenv("AWS_ACCESS_KEY_ID", "ID", 1);
-    assert_fails(remote_open(test_net(), "s3://bucket", &remote), DBGFS_CORRUPT, "and a secret");
+    assert_fails(remote_open(test_net(), "s3://bucket", &remote), DBGFS_SYSTEM, "and a secret");
 }
 
 static void credential_process_runs_again_only_once_its_keys_expire(void **state)
@@ -105,7 +105,7 @@ static void faulty_credential_process_is_a_failure(void **state)
     text_file(".aws/config", "[default]\ncredential_process = exec yes\n");
     assert_fails(download(bucket(), "file"), DBGFS_SYSTEM, "printed over 1 MiB");
     set_process("tomorrow");
-    assert_fails(download(bucket(), "file"), DBGFS_CORRUPT, "Expiration");
+    assert_fails(download(bucket(), "file"), DBGFS_SYSTEM, "Expiration");
 
     text_file(".aws/config", "[default]\ncredential_process = exec sleep 100\n");
     struct interruption interruption;

@@ -134,6 +134,14 @@ static void repeated_miss_is_one_request_to_each_server(void **state)
     assert_int_equal(faulty_count(servers[1], ""), 1);
 }
 
+static void kind_that_debuginfod_does_not_know_is_a_miss(void **state)
+{
+    (void)state;
+    serve("", "status=503 body='invalid artifacttype'");
+    assert_no_winner((struct debuginfod_query){.path = "buildid/abcd/dwp"}, DBGFS_ABSENT, "");
+    assert_int_equal(faulty_count(servers[1], "GET"), 1);
+}
+
 static void misses_expire_and_belong_to_one_server(void **state)
 {
     (void)state;
@@ -181,14 +189,9 @@ static void *fetch_on_thread(void *unused)
     return error;
 }
 
-static void hundred_fetches_overlap(void **state)
+static void assert_hundred_fetches_succeed(void)
 {
-    (void)state;
-    serve("delay=0.5", "delay=0.5");
-    random_file("a/" PATH, 100000);
-    random_file("b/" PATH, 100000);
     pthread_t threads[100];
-    const int64_t start = clock_now();
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         assert_ok(thread_start(&threads[i], fetch_on_thread, NULL));
     for (size_t i = 0; i < COUNT_OF(threads); i++) {
@@ -196,7 +199,25 @@ static void hundred_fetches_overlap(void **state)
         pthread_join(threads[i], &error);
         assert_ok(error);
     }
+}
+
+static void fetches_overlap(void **state)
+{
+    (void)state;
+    serve("delay=0.5", "delay=0.5");
+    random_file("a/" PATH, 100000);
+    random_file("b/" PATH, 100000);
+    const int64_t start = clock_now();
+    assert_hundred_fetches_succeed();
     assert_in_range(clock_now() - start, 0, 10 * SECOND);
+}
+
+static void server_that_a_burst_keeps_busy_is_waited_for(void **state)
+{
+    (void)state;
+    serve("workers=2 match=GET times=2 delay=4\nworkers=2", "");
+    text_file("a/" PATH, "right");
+    assert_hundred_fetches_succeed();
 }
 
 int main(void)
@@ -210,10 +231,12 @@ int main(void)
         NETWORK_TEST(second_server_hangs_up_while_the_first_sends),
         NETWORK_TEST(absent_only_if_every_server_says_so),
         NETWORK_TEST(repeated_miss_is_one_request_to_each_server),
+        NETWORK_TEST(kind_that_debuginfod_does_not_know_is_a_miss),
         NETWORK_TEST(misses_expire_and_belong_to_one_server),
         NETWORK_TEST(login_page_and_endless_junk_are_refused),
         NETWORK_TEST(fetch_shows_progress_and_can_be_cancelled),
-        NETWORK_TEST(hundred_fetches_overlap),
+        NETWORK_TEST(fetches_overlap),
+        NETWORK_TEST(server_that_a_burst_keeps_busy_is_waited_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

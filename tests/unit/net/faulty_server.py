@@ -15,6 +15,7 @@ Rules are lines of shell-quoted words. A request takes the first rule that suits
     match=REGEX    only requests whose "METHOD /target" matches
     times=N        only the next N requests
     delay=SECONDS  wait first
+    workers=N      share N workers with the other requests of such rules; the rest wait in line
     hang           never answer
     status=N       answer with this status, and with body=TEXT if that is given
     header=TEXT    add this header
@@ -65,7 +66,11 @@ class Handler(BaseHTTPRequestHandler):
     def answer(self) -> None:
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = Request(f"{self.command} {self.path}", dict(self.headers), self.client_address[1])
-        rule = self.rule = self.server.receive(request)
+        self.rule = self.server.receive(request)
+        with self.server.worker(self.rule):
+            self.follow(self.rule)
+
+    def follow(self, rule: Rule) -> None:
         if self.server.closing.wait(None if "hang" in rule else float(rule.get("delay", 0))):
             self.close_connection = True
         elif "status" in rule:
@@ -140,6 +145,7 @@ class FaultyServer(ThreadingHTTPServer):
         self.requests: list[Request] = []
         self.bytes_sent = 0  # Of files.
         self.rules: list[Rule] = []
+        self.pools: dict[int, threading.Semaphore] = {}
         self.lock = threading.RLock()
         self.closing = threading.Event()
 
@@ -155,6 +161,12 @@ class FaultyServer(ThreadingHTTPServer):
     def set_rules(self, text: str) -> None:
         lines = filter(None, map(shlex.split, text.splitlines()))
         self.rules = [dict(word.partition("=")[::2] for word in line) for line in lines]
+
+    def worker(self, rule: Rule) -> contextlib.AbstractContextManager[object]:
+        if "workers" not in rule:
+            return contextlib.nullcontext()
+        count = int(rule["workers"])
+        return self.pools.setdefault(count, threading.Semaphore(count))
 
     def count_sent(self, size: int) -> None:
         with self.lock:

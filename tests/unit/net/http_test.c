@@ -300,6 +300,12 @@ static void files_are_told_from_trees(void **state)
     assert_int_equal(kind_of("/file"), REMOTE_FILE);
     assert_int_equal(kind_of("/v1.2"), REMOTE_TREE);
     assert_int_equal(kind_of("/greeting"), REMOTE_TREE);
+    faulty_set_rules(server, "status=403");
+    assert_int_equal(kind_of("/unlisted"), REMOTE_TREE);
+    faulty_set_rules(server, "status=503");
+    enum remote_kind kind;
+    assert_fails(remote_classify(test_remote("%s/file", server->url), NULL, &kind), DBGFS_SYSTEM,
+                 "503");
 }
 
 int main(void)

@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
-"""Runs a real server on loopback: `real_server.py http|https|s3 ROOT STATE`.
+"""Runs a real server on loopback: `real_server.py http|https|s3|debuginfod ROOT STATE`.
 
 Prints its URL once it answers, and stops it when standard input closes. nginx serves ROOT, and for
 https writes its certificate to STATE/ca.pem. seaweedfs has the bucket "symbols", where the key
 "writer" may do anything and "reader" may read but not list; each key's secret is its name twice.
+debuginfod serves the programs in ROOT. It listens on every address, so it runs only in a network
+namespace that has nothing but loopback.
 """
 
 import contextlib
@@ -13,6 +15,7 @@ import socket
 import subprocess
 import sys
 import time
+import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -100,10 +103,31 @@ def seaweedfs(state: Path) -> Iterator[str]:
         yield url
 
 
+@contextlib.contextmanager
+def debuginfod(root: Path, state: Path) -> Iterator[str]:
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        sys.exit("debuginfod needs a network namespace of its own")
+    [port] = free_ports(1)
+    url = f"http://{LOOPBACK}:{port}"
+    with running(["debuginfod", "-F", "-p", str(port), "-d", "index", str(root)], port, state):
+        deadline = time.monotonic() + 60
+        scanned = b'thread_work_total{role="scan"}'
+        while scanned not in urllib.request.urlopen(f"{url}/metrics").read():
+            if time.monotonic() > deadline:
+                sys.exit("debuginfod indexed nothing")
+            time.sleep(0.05)
+        yield url
+
+
 def main(kind: str, root: str, state: str) -> None:
     directory = Path(state).resolve()
     directory.mkdir()
-    server = seaweedfs(directory) if kind == "s3" else nginx(Path(root).resolve(), directory, kind)
+    if kind == "s3":
+        server = seaweedfs(directory)
+    elif kind == "debuginfod":
+        server = debuginfod(Path(root).resolve(), directory)
+    else:
+        server = nginx(Path(root).resolve(), directory, kind)
     with server as url:
         print(url, flush=True)
         sys.stdin.read()
