@@ -11,4 +11,5 @@ unit_tests += {
   'recording_read': sample + files('recording_read_test.c') + [data_paths_header],
   'recording_write': sample + files('recording_write_test.c'),
   'snapshot': fixtures + files('snapshot_test.c'),
+  'source_files': fixtures + files('source_files_test.c'),
 }
