@@ -52,11 +52,14 @@ struct dbgfs_error *gsym_convert(const struct gsym_inputs *inputs, int fd)
 {
     CLEANUP(conversion_clear) struct conversion conversion = {0};
     TRY(image_load(inputs, &conversion.image));
-    TRY(units_open(&conversion.image, &conversion.units));
     if (inputs->package)
         TRY(dbgfs_error_wrap(split_halves_open(*inputs->package, &conversion.package),
                              "its package"));
-    units_allow(&conversion.units, &conversion.package.sections);
+    uint64_t input_size = conversion.image.symbol_names.count;
+    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
+        input_size +=
+            conversion.image.dwarf.bytes[i].count + conversion.package.sections.bytes[i].count;
+    TRY(units_open(&conversion.image, input_size, &conversion.units));
 
     for (size_t i = 0; i < conversion.units.count; i++)
         VECTOR_PUSH(&conversion.codes, (struct unit_code){0});
@@ -65,5 +68,5 @@ struct dbgfs_error *gsym_convert(const struct gsym_inputs *inputs, int fd)
     if (conversion.layout.functions.count == 0)
         return dbgfs_error_new(DBGFS_ABSENT, "has neither DWARF nor symbols for any code");
     TRY(check_work(&conversion));
-    return gsym_write(&conversion.image, &conversion.layout, fd);
+    return gsym_write(&conversion.image, &conversion.layout, input_size, fd);
 }

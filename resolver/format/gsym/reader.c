@@ -8,7 +8,7 @@
 enum {
     WINDOW_SIZE = 1024,
     MAX_CACHE_SIZE = 32 << 20,
-    MAX_PART_SIZE = 256 << 20,
+    MAX_PART_SIZE = 32 << 20,
 };
 
 /* The bytes of an extent that were read last. */
@@ -142,7 +142,7 @@ static struct dbgfs_error *decode(struct gsym_reader *reader, uint64_t offset,
         if (type != GSYM_PART_LINES && type != GSYM_PART_INLINES)
             continue;
         if (length > MAX_PART_SIZE)
-            return corrupt("a function takes more than 256 MiB");
+            return corrupt("a function takes more than 32 MiB");
         struct cursor in = {0};
         TRY(look(reader, &reader->records, offset + 8, length, &in));
         in = cursor_split(&in, length);

@@ -8,11 +8,13 @@
 enum {
     EMPTY_NAME = 1, /* LLVM takes a name at offset 0 for damage, so there is a second "". */
     MAX_SHARING_NAMES = 16,
+    ALLOWANCE_PER_BYTE = 8,
+    ALLOWANCE_AT_LEAST = 64 << 20,
 };
 
 static uint32_t add_string(struct tables *tables, const char *text, size_t length)
 {
-    if (length == 0)
+    if (length == 0 || (tables->allowance -= (int64_t)length) < 0)
         return EMPTY_NAME;
     const uint64_t hash = XXH3_64bits(text, length);
     const uint64_t known = number_map_get(&tables->string_by_hash, hash);
@@ -36,7 +38,7 @@ uint32_t tables_name_offset(const struct tables *tables, const char *name)
 static uint32_t add_name(struct tables *tables, const char *name)
 {
     uint32_t offset = tables_name_offset(tables, name);
-    if (!offset) {
+    if (!offset && tables->allowance >= 0) {
         offset = add_string(tables, name, strlen(name));
         number_map_set(&tables->string_by_pointer, (uintptr_t)name, offset);
     }
@@ -64,6 +66,7 @@ static void share_endings(struct tables *tables, const struct layout *layout,
         while (!text_ends_with(names[longer], names[i]))
             longer++;
         const size_t length = strlen(names[i]);
+        tables->allowance -= (int64_t)length;
         const uint64_t hash = XXH3_64bits(names[i], length);
         const uint32_t offset = add_name(tables, names[longer]);
         if (offset != EMPTY_NAME && !number_map_get(&tables->string_by_hash, hash))
@@ -86,7 +89,7 @@ static uint32_t add_path(struct tables *tables, const char *path)
 
 static inline uint32_t add_file(struct tables *tables, struct unit_code *unit, uint32_t file)
 {
-    if (file >= unit->table.files.count)
+    if (file >= unit->table.files.count || tables->allowance < 0)
         return 0;
     if (!unit->file_numbers[file] && *unit->table.files.items[file].name) {
         AUTO_FREE char *path = line_file_path(&unit->table.files.items[file], unit->comp_dir);
@@ -110,14 +113,17 @@ static void add_calls(struct tables *tables, struct unit_code *unit, uint32_t in
     }
 }
 
-void tables_fill(struct tables *tables, struct layout *layout)
+struct dbgfs_error *tables_fill(struct tables *tables, struct layout *layout, uint64_t input_size)
 {
+    tables->allowance = (int64_t)(ALLOWANCE_AT_LEAST + ALLOWANCE_PER_BYTE * input_size);
     buffer_append(&tables->strings, "\0", 2);
     buffer_append_number(&tables->files, 0, GSYM_FILE_ENTRY_SIZE, ORDER_LITTLE);
     VECTOR_EACH(run, &layout->runs)
         for (struct line_row *row = run->rows; row < run->rows + run->row_count; row++)
             row->file = add_file(tables, run->unit, row->file);
     VECTOR_EACH(function, &layout->functions) {
+        if (tables->allowance < 0)
+            break;
         if (function->alias_count > 0)
             share_endings(tables, layout, function);
         function->name_offset = add_name(tables, function->name);
@@ -128,6 +134,10 @@ void tables_fill(struct tables *tables, struct layout *layout)
     }
     VECTOR_EACH(alias, &layout->aliases)
         add_name(tables, *alias);
+    if (tables->allowance < 0)
+        return dbgfs_error_new(DBGFS_LIMIT, "the names come to more than %d times the input",
+                               ALLOWANCE_PER_BYTE);
+    return NULL;
 }
 
 void tables_clear(struct tables *tables)

@@ -5,6 +5,8 @@
 #include "format/gsym/number_map.h"
 
 struct tables {
+    /* How many more bytes of names may be read. Any number of names can share one long string. */
+    int64_t allowance;
     struct buffer strings;
     struct buffer files; /* As stored: the offsets of a directory and of a base name. */
     struct number_map string_by_hash;
@@ -13,7 +15,7 @@ struct tables {
 };
 
 /* Fills `tables`, which starts zeroed, and gives the GSYM's numbers to all that `layout` uses. */
-void tables_fill(struct tables *tables, struct layout *layout);
+struct dbgfs_error *tables_fill(struct tables *tables, struct layout *layout, uint64_t input_size);
 void tables_clear(struct tables *tables);
 
 /* The offset of a name that tables_fill stored. Threads may call it at once. */

@@ -13,12 +13,6 @@ struct listing {
     VECTOR(uint64_t) table_offsets;
 };
 
-void units_allow(struct units *units, const struct dwarf_sections *sections)
-{
-    for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
-        units->budget += (int_fast64_t)(BUDGET_PER_BYTE * sections->bytes[i].count);
-}
-
 struct dbgfs_error *units_spend(struct units *units, uint64_t bytes)
 {
     if ((units->budget -= (int_fast64_t)bytes) >= 0)
@@ -69,11 +63,10 @@ static void read_bases(struct code_unit *unit)
         unit->base_address = unit_address(unit, entry_field(&root, FIELD_LOW_PC));
 }
 
-struct dbgfs_error *units_open(const struct image *image, struct units *units)
+struct dbgfs_error *units_open(const struct image *image, uint64_t input_size, struct units *units)
 {
     units->image = image;
-    units->budget = BUDGET_AT_LEAST;
-    units_allow(units, &image->dwarf);
+    units->budget = (int_fast64_t)(BUDGET_AT_LEAST + BUDGET_PER_BYTE * input_size);
 
     for (struct cursor in = dwarf_section_cursor(&image->dwarf, DWARF_INFO);
          cursor_left(&in) > 0;) {

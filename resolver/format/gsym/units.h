@@ -63,17 +63,14 @@ struct units {
 };
 
 /* Lists the image's units, without type units. Close `units`, which starts zeroed, either way. */
-struct dbgfs_error *units_open(const struct image *image, struct units *units);
+struct dbgfs_error *units_open(const struct image *image, uint64_t input_size, struct units *units);
 void units_close(struct units *units);
 
 /*
  * Accounts for bytes that any number of entries or units can point at. Fails once they come to many
- * times the size of the DWARF, which keeps time and memory linear.
+ * times `input_size`, which keeps time and memory linear.
  */
 struct dbgfs_error *units_spend(struct units *units, uint64_t bytes);
-
-/* Raises that limit by the share of these sections. */
-void units_allow(struct units *units, const struct dwarf_sections *sections);
 
 /* Reads the attributes at `in`. */
 void entry_read(const struct code_unit *unit, struct cursor *in, const struct dwarf_abbrev *abbrev,

@@ -162,10 +162,11 @@ static struct dbgfs_error *encode_index(const struct writer *writer, const struc
     return offset > UINT32_MAX ? dbgfs_error_new(DBGFS_LIMIT, "the GSYM would pass 4 GiB") : NULL;
 }
 
-struct dbgfs_error *gsym_write(const struct image *image, struct layout *layout, int fd)
+struct dbgfs_error *gsym_write(const struct image *image, struct layout *layout,
+                               uint64_t input_size, int fd)
 {
     CLEANUP(writer_clear) struct writer writer = {.layout = layout};
-    tables_fill(&writer.tables, layout);
+    TRY(tables_fill(&writer.tables, layout, input_size));
     pad(&writer.tables.strings);
     for (size_t i = 0; i < layout->functions.count; i += CHUNK_FUNCTIONS)
         VECTOR_PUSH(&writer.chunks, (struct chunk){0});
