@@ -11,7 +11,7 @@ struct recording;
  * Reads the seek table and the manifest. `file` must outlive the result. Fails with DBGFS_ABSENT
  * if the file is not a recording. One that is cut short opens if its manifest is whole.
  */
-struct dbgfs_error *recording_open(struct extent file, struct recording **recording);
+struct dbgfs_error *recording_open(struct extent file, struct recording **result);
 void recording_close(struct recording *recording);
 DEFINE_AUTO(struct recording, recording_close)
 

@@ -27,6 +27,8 @@ static const char code_names[] =
     "*.@(c|h|cc|hh|cpp|hpp|cxx|hxx|c++|h++|cppm|ixx|tcc|ipp|tpp|txx|inc|inl|def|i|ii|m|mm|cu|cuh|"
     "s|asm|rs|go|zig|d|di|nim|odin|swift|f|for|f77|f90|f95|f03|f08|ads|adb|pas|pp|ml|mli|hs|hsc|jl|"
     "cr|v|sv|vala|kt|pyx|pxd|y|yy|l|ll|rl|re|gperf|td|proto|moc)";
+/* Headers here have any name, such as <stop_token>. */
+static const char header_places[] = "@(/usr/include|*/include/c++)/*";
 
 static const char state_places[] = "/@(run|var/run|var/log|var/mail|var/spool|var/backups)/*";
 static const char secret_names[] =
@@ -45,7 +47,7 @@ static bool matches(const char *pattern, const char *text)
 
 static bool is_named_like_code(const char *path)
 {
-    return matches(code_names, path_base(path));
+    return matches(code_names, path_base(path)) || matches(header_places, path);
 }
 
 /* NULL if nothing speaks against this path. */

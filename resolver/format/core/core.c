@@ -14,6 +14,7 @@
 
 enum {
     SMALLEST_PAGE = 4096,
+    MAX_MODULE_MAPPINGS = 256,
     MAX_HEADERS_SIZE = 16 << 10, /* Read of a module's headers, and of all its notes. */
     MAX_DYNAMIC_SIZE = 16 << 10,
     MAX_SEARCH_SIZE = 16 << 20, /* Of a program's data, for its dynamic section. */
@@ -148,14 +149,16 @@ static struct dbgfs_error *add_mapped_file(struct survey *survey, uint64_t addre
     const struct file_mapping *first = core_notes_mapping(&survey->notes, address);
     if (!first || module_at(survey, address))
         return NULL;
-    const struct file_mapping *begin = survey->notes.mappings.items;
+    const size_t index = (size_t)(first - survey->notes.mappings.items);
+    const struct file_mapping *begin = first - MIN(index, MAX_MODULE_MAPPINGS);
+    const struct file_mapping *end =
+        first + MIN(survey->notes.mappings.count - index, MAX_MODULE_MAPPINGS);
     const struct file_mapping *last = first;
     /* Segments may share the file's first page, so offset 0 starts a module only after a gap. */
     while (first > begin && text_equal(first[-1].path, first->path) &&
            (first->offset > 0 || (first[-1].offset == 0 && first[-1].end == first->start)))
         first--;
-    while (last + 1 < begin + survey->notes.mappings.count &&
-           text_equal(last[1].path, last->path) &&
+    while (last + 1 < end && text_equal(last[1].path, last->path) &&
            (last[1].offset > 0 || (last->offset == 0 && last->end == last[1].start)))
         last++;
     if (first->offset > 0)
@@ -164,11 +167,20 @@ static struct dbgfs_error *add_mapped_file(struct survey *survey, uint64_t addre
                       (struct found_module){.module.address = first->start, .end = last->end});
 }
 
-/* Files with code in them, unless their first page is there and showed no module. */
+static uint64_t intended_size(const struct elf *elf)
+{
+    uint64_t size = 0;
+    VECTOR_EACH(segment, &elf->segments)
+        size = segment->file_size > 0 ? MAX(size, segment->offset + segment->file_size) : size;
+    return size;
+}
+
+/* Not all mapped code is ELF (.NET's is not), so this only stands in for a whole link map. */
 static struct dbgfs_error *add_mapped_code(struct survey *survey)
 {
-    TRY(add_mapped_file(survey, survey->notes.entry));
-    TRY(add_mapped_file(survey, survey->notes.interpreter));
+    const struct elf *elf = survey->memory.elf;
+    if (survey->links.count > 0 && intended_size(elf) <= elf->file.size)
+        return NULL;
     VECTOR_EACH(segment, &survey->memory.segments)
         if (segment->flags & PF_X && segment->file_size == 0)
             TRY(add_mapped_file(survey, segment->address));
@@ -273,9 +285,7 @@ static void mark_vdso(struct survey *survey)
 static void report_problems(const struct survey *survey, struct texts *problems)
 {
     const struct elf *elf = survey->memory.elf;
-    uint64_t size = 0;
-    VECTOR_EACH(segment, &elf->segments)
-        size = segment->file_size > 0 ? MAX(size, segment->offset + segment->file_size) : size;
+    const uint64_t size = intended_size(elf);
     if (size > elf->file.size)
         VECTOR_PUSH(problems,
                     text_format("the core is truncated: it has %" PRIu64 " of %" PRIu64 " bytes",
@@ -312,8 +322,10 @@ struct dbgfs_error *core_read(const struct elf *elf, struct core *core)
     core_memory_open(elf, &survey.memory);
     TRY(core_notes_read(elf, &survey.notes));
     TRY(probe_headers(&survey));
-    TRY(add_mapped_code(&survey));
+    TRY(add_mapped_file(&survey, survey.notes.entry));
+    TRY(add_mapped_file(&survey, survey.notes.interpreter));
     TRY(find_link_map(&survey));
+    TRY(add_mapped_code(&survey));
     TRY(add_links(&survey));
     TRY(mark_program(&survey));
     mark_vdso(&survey);

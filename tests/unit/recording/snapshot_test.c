@@ -89,6 +89,24 @@ static void snapshot_is_sparse_and_leaves_out_what_the_process_hides(void **stat
           "grep -q '1 = 0x' log && ! grep -q zyxw log");
 }
 
+/* A snapshot has its notes first, as the kernel's cores do, so they outlast a cut. */
+static void truncated_snapshot_still_names_its_modules(void **state)
+{
+    (void)state;
+    start_app("exec plain/app echo");
+    AUTO_CORE struct core whole = {0};
+    snapshot_app(&whole);
+    shell("truncate -s 64K core");
+    AUTO_MEMORY_FILE struct memory_file file = {0};
+    AUTO_CORE struct core core = {0};
+    read_core(memory_file_load(&file, "core"), &core);
+    assert_int_equal(module_named(&core, "/app")->kind, MODULE_PROGRAM);
+    const struct core_module *part = module_named(&core, "/libpart.so.1.0");
+    assert_int_equal(part->address, module_named(&whole, "/libpart.so.1.0")->address);
+    assert_int_equal(part->build_id.size, 0);
+    assert_true(core.problems.count > 0);
+}
+
 static void stopped_process_stays_stopped(void **state)
 {
     (void)state;
@@ -165,6 +183,7 @@ int main(void)
         cmocka_unit_test_teardown(debuggers_read_a_snapshot_and_the_process_goes_on, stop_app),
         cmocka_unit_test_teardown(snapshot_is_sparse_and_leaves_out_what_the_process_hides,
                                   stop_app),
+        cmocka_unit_test_teardown(truncated_snapshot_still_names_its_modules, stop_app),
         cmocka_unit_test_teardown(stopped_process_stays_stopped, stop_app),
         cmocka_unit_test_teardown(process_goes_on_after_a_failure, stop_app),
         cmocka_unit_test_teardown(traced_process_is_refused_with_its_tracer, stop_app),

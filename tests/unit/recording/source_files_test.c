@@ -117,7 +117,8 @@ static void real_sources_pass(void **state)
 {
     (void)state;
     static const char *const paths[] = {
-        "/usr/include/c++/12/vector",
+        "/usr/include/c++/12/stop_token",
+        "/usr/include/nspr/prcpucfg.cfg",
         "/home/u/.cargo/registry/src/index/serde-1.0/src/lib.rs",
         "/home/u/.cache/bazel/_bazel_u/1f/execroot/w/bazel-out/k8/bin/ops.table",
         "/home/u/.local/toolchain/include/c++/v1/string",
