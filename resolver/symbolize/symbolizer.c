@@ -6,7 +6,7 @@
 #include "symbolize/names.h"
 
 enum {
-    MAX_CACHE_SIZE = 24 << 20,
+    DEFAULT_CACHE_LIMIT = 384 << 20,
     CACHE_ENTRY_SIZE = 96, /* What keeping a text costs beyond its characters. */
     MAX_ANSWER_SIZE = 64 << 20,
 };
@@ -23,7 +23,7 @@ struct symbolizer {
 
     struct texts cache;
     struct number_map cached; /* By number and kind, the place in `cache` plus one. */
-    size_t cache_size;
+    size_t cache_size, cache_limit;
 
     struct gsym_frames found;
     VECTOR(struct source_frame) frames;
@@ -37,7 +37,14 @@ struct dbgfs_error *symbolizer_open(struct extent gsym, const char *name, struct
     TRY(dbgfs_error_wrap(gsym_reader_open(gsym, &reader), "%s", name));
     *result = NEW(struct symbolizer);
     **result = (struct symbolizer){.reader = reader, .name = text_copy(name), .style = style};
+    symbolizer_set_cache_limit(*result, DEFAULT_CACHE_LIMIT);
     return NULL;
+}
+
+void symbolizer_set_cache_limit(struct symbolizer *symbolizer, size_t size)
+{
+    symbolizer->cache_limit = size / 3;
+    gsym_reader_set_cache_limit(symbolizer->reader, size - symbolizer->cache_limit);
 }
 
 static void empty_cache(struct symbolizer *symbolizer)
@@ -85,7 +92,7 @@ static struct dbgfs_error *cache_text(struct symbolizer *symbolizer, enum text_k
     VECTOR_PUSH(printable, 0);
     texts_add(&symbolizer->cache, (const char *)printable->items);
     symbolizer->cache_size += printable->count + CACHE_ENTRY_SIZE;
-    if (symbolizer->cache_size > MAX_CACHE_SIZE + MAX_ANSWER_SIZE)
+    if (symbolizer->cache_size > symbolizer->cache_limit + MAX_ANSWER_SIZE)
         return dbgfs_error_new(DBGFS_LIMIT, "the names for one address pass 64 MiB");
     return NULL;
 }
@@ -114,7 +121,7 @@ typedef struct dbgfs_error *finder(struct gsym_reader *reader, uint64_t address,
 static struct dbgfs_error *find_with(finder *find, struct symbolizer *symbolizer, uint64_t address,
                                      struct source_frames *frames)
 {
-    if (symbolizer->cache_size > MAX_CACHE_SIZE)
+    if (symbolizer->cache_size > symbolizer->cache_limit)
         empty_cache(symbolizer);
     TRY(find(symbolizer->reader, address, &symbolizer->found));
     symbolizer->frames.count = 0;

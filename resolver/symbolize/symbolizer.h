@@ -30,6 +30,9 @@ struct dbgfs_error *symbolizer_open(struct extent gsym, const char *name, struct
 void symbolizer_close(struct symbolizer *symbolizer);
 DEFINE_AUTO(struct symbolizer, symbolizer_close)
 
+/* Limits what is kept between look-ups, which is otherwise up to 384 MiB. */
+void symbolizer_set_cache_limit(struct symbolizer *symbolizer, size_t size);
+
 /* The address that the program was linked to load at: 0 for most ELF files. */
 uint64_t symbolizer_base_address(const struct symbolizer *symbolizer);
 

@@ -11,6 +11,7 @@
 enum {
     MAX_INDENT = 200, /* Deeper calls show their depth as a number. */
     MAX_WARNINGS = 10,
+    SYMBOLIZER_CACHE_LIMIT = 42 << 20,
     SMALLEST_PAGE = 4096,
 };
 
@@ -179,6 +180,7 @@ struct dbgfs_error *trace_convert(struct symbolizer *symbolizer,
         .names = {.symbolizer = symbolizer},
         .profile = {.names = &tracer.names, .output = &tracer.output},
     };
+    symbolizer_set_cache_limit(symbolizer, SYMBOLIZER_CACHE_LIMIT);
     struct dbgfs_error *error = run(&tracer, input);
     profile_clear(&tracer.profile);
     call_stacks_clear(&tracer.stacks);

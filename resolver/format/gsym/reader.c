@@ -7,7 +7,6 @@
 
 enum {
     WINDOW_SIZE = 1024,
-    MAX_CACHE_SIZE = 32 << 20,
     MAX_PART_SIZE = 32 << 20,
 };
 
@@ -28,7 +27,7 @@ struct gsym_reader {
 
     VECTOR(struct gsym_record) cache;
     struct number_map cached; /* By a record's offset, its place in `cache` plus one. */
-    size_t cache_size;
+    size_t cache_size, cache_limit;
 };
 
 static struct dbgfs_error *corrupt(const char *what)
@@ -62,7 +61,7 @@ struct dbgfs_error *gsym_reader_open(struct extent file, struct gsym_reader **re
     const uint64_t offsets = align_up(GSYM_HEADER_SIZE + count * header->address_size, 4);
     const uint64_t files = offsets + count * 4;
     reader->records.extent = file;
-    struct cursor in = {0};
+    struct cursor in = cursor_over(NULL, 0, ORDER_LITTLE);
     TRY(look(reader, &reader->records, files, 4, &in));
     TRY(extent_slice(file, files + 4, (uint64_t)cursor_u32(&in) * GSYM_FILE_ENTRY_SIZE,
                      &reader->files.extent));
@@ -98,6 +97,11 @@ const struct gsym_header *gsym_reader_header(const struct gsym_reader *reader)
     return &reader->header;
 }
 
+void gsym_reader_set_cache_limit(struct gsym_reader *reader, size_t size)
+{
+    reader->cache_limit = size;
+}
+
 static inline uint64_t item_at(const struct buffer *table, size_t index, size_t size,
                                enum byte_order order)
 {
@@ -121,7 +125,7 @@ static uint64_t entry_offset(const struct gsym_reader *reader, size_t entry)
 static struct dbgfs_error *read_pair(struct gsym_reader *reader, struct window *window,
                                      uint64_t offset, uint32_t *first, uint32_t *second)
 {
-    struct cursor in = {0};
+    struct cursor in = cursor_over(NULL, 0, ORDER_LITTLE);
     TRY(look(reader, window, offset, 8, &in));
     *first = cursor_u32(&in);
     *second = cursor_u32(&in);
@@ -143,7 +147,7 @@ static struct dbgfs_error *decode(struct gsym_reader *reader, uint64_t offset,
             continue;
         if (length > MAX_PART_SIZE)
             return corrupt("a function takes more than 32 MiB");
-        struct cursor in = {0};
+        struct cursor in = cursor_over(NULL, 0, ORDER_LITTLE);
         TRY(look(reader, &reader->records, offset + 8, length, &in));
         in = cursor_split(&in, length);
         if (type == GSYM_PART_LINES ? !gsym_record_read_lines(record, in)
@@ -162,7 +166,7 @@ static struct dbgfs_error *get_record(struct gsym_reader *reader, size_t entry,
     if (!place) {
         CLEANUP(gsym_record_clear) struct gsym_record record = {0};
         TRY(decode(reader, offset, &record));
-        if (reader->cache_size > MAX_CACHE_SIZE)
+        if (reader->cache_size > reader->cache_limit)
             empty_cache(reader);
         reader->cache_size += gsym_record_weight(&record);
         VECTOR_PUSH(&reader->cache, TAKE(record));
@@ -235,7 +239,7 @@ struct dbgfs_error *gsym_find_function(struct gsym_reader *reader, const char *n
         TRY(read_pair(reader, &reader->records, entry_offset(reader, i), &size, &offset));
         if (offset + (uint64_t)name_size > reader->strings.extent.size)
             continue;
-        struct cursor in = {0};
+        struct cursor in = cursor_over(NULL, 0, ORDER_LITTLE);
         TRY(look(reader, &reader->strings, offset, name_size, &in));
         if (memcmp(in.data + in.at, name, name_size) == 0) {
             *address = entry_address(reader, i);
@@ -249,7 +253,7 @@ static struct dbgfs_error *append_string(struct gsym_reader *reader, uint64_t of
                                          struct buffer *text)
 {
     for (bool has_ended = false; !has_ended;) {
-        struct cursor in = {0};
+        struct cursor in = cursor_over(NULL, 0, ORDER_LITTLE);
         TRY(look(reader, &reader->strings, offset, 1, &in));
         const size_t length = strnlen((const char *)in.data + in.at, cursor_left(&in));
         buffer_append(text, in.data + in.at, length);

@@ -16,6 +16,9 @@ DEFINE_AUTO(struct gsym_reader, gsym_reader_close)
 
 const struct gsym_header *gsym_reader_header(const struct gsym_reader *reader);
 
+/* How many bytes of decoded records to keep. */
+void gsym_reader_set_cache_limit(struct gsym_reader *reader, size_t size);
+
 /* Replaces `frames` by those at `address`, innermost first; by none if nothing is known. */
 struct dbgfs_error *gsym_find(struct gsym_reader *reader, uint64_t address,
                               struct gsym_frames *frames);

@@ -14,12 +14,18 @@ struct record_row {
 struct record_range {
     uint32_t start;
     uint32_t end;
+    uint32_t call;
 };
 
-/* The first is the function itself. Each is followed by the calls in it. */
+/* From `offset` up to the next of these, `call` is the innermost. */
+struct record_span {
+    uint32_t offset;
+    uint32_t call;
+};
+
+/* The first is the function itself. Each comes after its parent. */
 struct record_call {
-    uint32_t first_range, end_range;
-    uint32_t next;          /* The first call that is not in it. */
+    uint32_t parent;
     struct gsym_frame site; /* The callee's name, and the place of the call. */
 };
 
@@ -54,96 +60,117 @@ bool gsym_record_read_lines(struct gsym_record *record, struct cursor in)
     return !in.failed;
 }
 
+struct call_reader {
+    struct gsym_record *record;
+    struct cursor in;
+    VECTOR(struct record_range) ranges;
+};
+
 /* False at the end of a list of calls. */
-static bool read_call(struct gsym_record *record, struct cursor *in, uint32_t base, unsigned depth)
+static bool read_call(struct call_reader *reader, uint32_t parent, uint32_t base, unsigned depth)
 {
-    struct record_call call = {.first_range = (uint32_t)record->ranges.count};
+    struct cursor *in = &reader->in;
+    const uint32_t index = (uint32_t)reader->record->calls.count;
+    const size_t first_range = reader->ranges.count;
     for (uint64_t left = cursor_uleb(in); left > 0 && !in->failed; left--) {
         const uint32_t start = saturated_sum(base, cursor_uleb(in));
-        VECTOR_PUSH(&record->ranges,
-                    (struct record_range){start, saturated_sum(start, cursor_uleb(in))});
+        VECTOR_PUSH(&reader->ranges,
+                    (struct record_range){start, saturated_sum(start, cursor_uleb(in)), index});
     }
-    call.end_range = (uint32_t)record->ranges.count;
-    if (call.end_range == call.first_range)
+    if (reader->ranges.count == first_range)
         return false;
     const bool has_children = cursor_u8(in);
-    call.site.name = cursor_u32(in);
+    struct record_call call = {.parent = parent, .site.name = cursor_u32(in)};
     call.site.file = (uint32_t)cursor_uleb(in);
     call.site.line = (uint32_t)cursor_uleb(in);
+    VECTOR_PUSH(&reader->record->calls, call);
     if (depth > GSYM_MAX_INLINE_DEPTH)
         cursor_fail(in);
-
-    const size_t index = record->calls.count;
-    VECTOR_PUSH(&record->calls, call);
-    const uint32_t start = record->ranges.items[call.first_range].start;
     for (bool more = has_children; more;)
-        more = read_call(record, in, start, depth + 1);
-    record->calls.items[index].next = (uint32_t)record->calls.count;
+        more = read_call(reader, index, reader->ranges.items[first_range].start, depth + 1);
     return true;
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+    const struct record_range *a = left;
+    const struct record_range *b = right;
+    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->call, b->call);
+}
+
+static void add_span(struct gsym_record *record, uint32_t offset, uint32_t call)
+{
+    if (record->spans.count > 0 && record->spans.items[record->spans.count - 1].offset == offset)
+        record->spans.count--;
+    VECTOR_PUSH(&record->spans, (struct record_span){offset, call});
+}
+
+/* `ranges` are in order of start. Those that are still open are stacked at its front. */
+static void flatten(struct gsym_record *record, struct record_range *ranges, size_t count)
+{
+    size_t open = 0;
+    uint32_t at = 0;
+    for (size_t i = 0; i <= count; i++) {
+        const uint32_t next = i < count ? ranges[i].start : UINT32_MAX;
+        while (open > 0 && ranges[open - 1].end <= next) {
+            at = MAX(at, ranges[open - 1].end);
+            open--;
+            add_span(record, at, open > 0 ? ranges[open - 1].call : 0);
+        }
+        if (i < count) {
+            at = next;
+            add_span(record, at, ranges[i].call);
+            ranges[open++] = ranges[i];
+        }
+    }
 }
 
 bool gsym_record_read_inlines(struct gsym_record *record, struct cursor in)
 {
     if (record->calls.count > 0)
         return false;
-    read_call(record, &in, 0, 0);
-    return !in.failed;
+    struct call_reader reader = {.record = record, .in = in};
+    read_call(&reader, 0, 0, 0);
+    VECTOR_SORT(&reader.ranges, compare_ranges);
+    flatten(record, reader.ranges.items, reader.ranges.count);
+    free(reader.ranges.items);
+    return !reader.in.failed;
 }
 
 size_t gsym_record_weight(const struct gsym_record *record)
 {
     return sizeof *record + record->rows.capacity * sizeof(struct record_row) +
            record->calls.capacity * sizeof(struct record_call) +
-           record->ranges.capacity * sizeof(struct record_range);
+           record->spans.capacity * sizeof(struct record_span);
 }
 
 void gsym_record_clear(struct gsym_record *record)
 {
     free(record->rows.items);
     free(record->calls.items);
-    free(record->ranges.items);
+    free(record->spans.items);
     *record = (struct gsym_record){0};
-}
-
-static bool call_holds(const struct gsym_record *record, const struct record_call *call,
-                       uint64_t offset)
-{
-    const struct record_range *ranges = record->ranges.items + call->first_range;
-    const size_t after =
-        PARTITION_POINT(i, call->end_range - call->first_range, ranges[i].start <= offset);
-    return after > 0 && offset < ranges[after - 1].end;
 }
 
 void gsym_record_find(const struct gsym_record *record, uint64_t offset, struct gsym_frames *frames)
 {
     const struct record_row *rows = record->rows.items;
-    const size_t after = PARTITION_POINT(i, record->rows.count, rows[i].offset <= offset);
+    const size_t row = PARTITION_POINT(i, record->rows.count, rows[i].offset <= offset);
     const bool is_inside = offset < record->size || record->size == 0;
     frames->count = 0;
-    if (!is_inside && (after == 0 || after == record->rows.count))
+    if (!is_inside && (row == 0 || row == record->rows.count))
         return;
+    struct gsym_frame place = {0};
+    if (row > 0)
+        place = (struct gsym_frame){.file = rows[row - 1].file, .line = rows[row - 1].line};
 
-    struct gsym_frame frame = {.name = is_inside ? record->name : 0};
-    for (size_t i = 1, end = is_inside ? record->calls.count : 0; i < end;) {
-        const struct record_call *call = &record->calls.items[i];
-        if (!call_holds(record, call, offset)) {
-            i = call->next;
-            continue;
-        }
-        VECTOR_PUSH(frames, (struct gsym_frame){frame.name, call->site.file, call->site.line});
-        frame.name = call->site.name;
-        end = call->next;
-        i++;
+    const struct record_span *spans = record->spans.items;
+    const size_t span = PARTITION_POINT(i, record->spans.count, spans[i].offset <= offset);
+    for (uint32_t index = is_inside && span > 0 ? spans[span - 1].call : 0; index > 0;) {
+        const struct record_call *call = &record->calls.items[index];
+        VECTOR_PUSH(frames, (struct gsym_frame){call->site.name, place.file, place.line});
+        place = call->site;
+        index = call->parent;
     }
-    if (after > 0) {
-        frame.file = rows[after - 1].file;
-        frame.line = rows[after - 1].line;
-    }
-    VECTOR_PUSH(frames, frame);
-
-    for (size_t i = 0; i < frames->count / 2; i++) {
-        const struct gsym_frame outer = frames->items[i];
-        frames->items[i] = frames->items[frames->count - 1 - i];
-        frames->items[frames->count - 1 - i] = outer;
-    }
+    VECTOR_PUSH(frames, (struct gsym_frame){is_inside ? record->name : 0, place.file, place.line});
 }

@@ -20,7 +20,7 @@ struct gsym_record {
     uint32_t name;
     VECTOR(struct record_row) rows;
     VECTOR(struct record_call) calls;
-    VECTOR(struct record_range) ranges;
+    VECTOR(struct record_span) spans;
 };
 
 /* These decode a part. False if it is damaged. */

@@ -15,7 +15,7 @@ struct listing {
 
 struct dbgfs_error *units_spend(struct units *units, uint64_t bytes)
 {
-    if ((units->budget -= (int_fast64_t)bytes) >= 0)
+    if (atomic_fetch_sub(&units->budget, (int_fast64_t)bytes) >= (int_fast64_t)bytes)
         return NULL;
     return dbgfs_error_new(DBGFS_LIMIT, "the DWARF reuses its tables more than %d times over",
                            BUDGET_PER_BYTE);
