@@ -3,17 +3,21 @@
 #include "base/path.h"
 #include "format/gsym/number_map.h"
 #include "format/gsym/reader.h"
+#include "format/gsym/search.h"
 #include "symbolize/names.h"
 
 enum {
     DEFAULT_CACHE_LIMIT = 384 << 20,
-    CACHE_ENTRY_SIZE = 96, /* What keeping a text costs beyond its characters. */
+    CACHE_ENTRY_SIZE = 48, /* What keeping a text costs beyond its characters. */
     MAX_ANSWER_SIZE = 64 << 20,
+    PREFETCH_SIZE = 192,
+    UNKNOWN_TEXT = 1, /* In `cached`. */
 };
 
 enum text_kind {
     TEXT_NAME,
     TEXT_PATH,
+    TEXT_KIND_COUNT,
 };
 
 struct symbolizer {
@@ -21,13 +25,13 @@ struct symbolizer {
     char *name;
     struct name_style style;
 
-    struct texts cache;
-    struct number_map cached; /* By number and kind, the place in `cache` plus one. */
+    struct buffer cache;
+    struct number_map cached[TEXT_KIND_COUNT]; /* By number, where the text is in `cache`. */
     size_t cache_size, cache_limit;
 
     struct gsym_frames found;
     VECTOR(struct source_frame) frames;
-    struct buffer raw, demangled, printable;
+    struct buffer raw, demangled;
 };
 
 struct dbgfs_error *symbolizer_open(struct extent gsym, const char *name, struct name_style style,
@@ -49,8 +53,9 @@ void symbolizer_set_cache_limit(struct symbolizer *symbolizer, size_t size)
 
 static void empty_cache(struct symbolizer *symbolizer)
 {
-    texts_clear(&symbolizer->cache);
-    number_map_clear(&symbolizer->cached);
+    buffer_clear(&symbolizer->cache);
+    for (size_t i = 0; i < TEXT_KIND_COUNT; i++)
+        number_map_clear(&symbolizer->cached[i]);
     symbolizer->cache_size = 0;
 }
 
@@ -63,7 +68,6 @@ void symbolizer_close(struct symbolizer *symbolizer)
     free(symbolizer->frames.items);
     buffer_clear(&symbolizer->raw);
     buffer_clear(&symbolizer->demangled);
-    buffer_clear(&symbolizer->printable);
     free(symbolizer);
 }
 
@@ -73,7 +77,7 @@ uint64_t symbolizer_base_address(const struct symbolizer *symbolizer)
 }
 
 static struct dbgfs_error *cache_text(struct symbolizer *symbolizer, enum text_kind kind,
-                                      uint32_t number)
+                                      uint32_t number, uint32_t *place)
 {
     TRY((kind == TEXT_NAME ? gsym_read_name : gsym_read_path)(symbolizer->reader, number,
                                                               &symbolizer->raw));
@@ -86,33 +90,32 @@ static struct dbgfs_error *cache_text(struct symbolizer *symbolizer, enum text_k
         VECTOR_PUSH(&symbolizer->demangled, 0);
         text = (const char *)symbolizer->demangled.items;
     }
-    struct buffer *printable = &symbolizer->printable;
-    printable->count = 0;
-    append_printable(printable, (const uint8_t *)text, strlen(text));
-    VECTOR_PUSH(printable, 0);
-    texts_add(&symbolizer->cache, (const char *)printable->items);
-    symbolizer->cache_size += printable->count + CACHE_ENTRY_SIZE;
+    struct buffer *cache = &symbolizer->cache;
+    if (cache->count == 0)
+        buffer_append(cache, "\0", UNKNOWN_TEXT + 1);
+    const size_t start = cache->count;
+    append_printable(cache, (const uint8_t *)text, strlen(text));
+    VECTOR_PUSH(cache, 0);
+    *place = *text ? (uint32_t)start : UNKNOWN_TEXT;
+    number_map_set(&symbolizer->cached[kind], number, *place);
+    symbolizer->cache_size += cache->count - start + CACHE_ENTRY_SIZE;
     if (symbolizer->cache_size > symbolizer->cache_limit + MAX_ANSWER_SIZE)
         return dbgfs_error_new(DBGFS_LIMIT, "the names for one address pass 64 MiB");
     return NULL;
 }
 
-/* Leaves `*result` alone if the text is unknown. */
-static struct dbgfs_error *get_text(struct symbolizer *symbolizer, enum text_kind kind,
-                                    uint32_t number, const char **result)
+/* Replaces the GSYM's number for a text by its place in the cache. */
+static inline struct dbgfs_error *find_text(struct symbolizer *symbolizer, enum text_kind kind,
+                                            uint32_t *number)
 {
-    if (number == 0)
-        return NULL;
-    const uint64_t key = (uint64_t)number << 1 | kind;
-    uint64_t place = number_map_get(&symbolizer->cached, key);
-    if (!place) {
-        TRY(cache_text(symbolizer, kind, number));
-        place = symbolizer->cache.count;
-        number_map_set(&symbolizer->cached, key, place);
-    }
-    if (*symbolizer->cache.items[place - 1])
-        *result = symbolizer->cache.items[place - 1];
-    return NULL;
+    const uint32_t key = *number;
+    *number = key ? (uint32_t)number_map_get(&symbolizer->cached[kind], key) : UNKNOWN_TEXT;
+    return *number ? NULL : cache_text(symbolizer, kind, key, number);
+}
+
+static const char *text_at(const struct symbolizer *symbolizer, uint32_t place)
+{
+    return place == UNKNOWN_TEXT ? NULL : (const char *)symbolizer->cache.items + place;
 }
 
 typedef struct dbgfs_error *finder(struct gsym_reader *reader, uint64_t address,
@@ -124,12 +127,20 @@ static struct dbgfs_error *find_with(finder *find, struct symbolizer *symbolizer
     if (symbolizer->cache_size > symbolizer->cache_limit)
         empty_cache(symbolizer);
     TRY(find(symbolizer->reader, address, &symbolizer->found));
+    /* In separate passes, the waits for memory of all the frames overlap. */
+    VECTOR_EACH(found, &symbolizer->found)
+        number_map_prefetch(&symbolizer->cached[TEXT_NAME], found->name);
+    VECTOR_EACH(found, &symbolizer->found) {
+        TRY(find_text(symbolizer, TEXT_PATH, &found->file));
+        TRY(find_text(symbolizer, TEXT_NAME, &found->name));
+    }
     symbolizer->frames.count = 0;
     VECTOR_EACH(found, &symbolizer->found) {
-        struct source_frame frame = {.line = found->line};
-        TRY(get_text(symbolizer, TEXT_NAME, found->name, &frame.function));
-        TRY(get_text(symbolizer, TEXT_PATH, found->file, &frame.file));
-        VECTOR_PUSH(&symbolizer->frames, frame);
+        const char *function = text_at(symbolizer, found->name);
+        if (function)
+            prefetch_bytes(function, PREFETCH_SIZE);
+        VECTOR_PUSH(&symbolizer->frames,
+                    (struct source_frame){function, text_at(symbolizer, found->file), found->line});
     }
     *frames = (struct source_frames){symbolizer->frames.items, symbolizer->frames.count};
     return NULL;

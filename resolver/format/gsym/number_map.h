@@ -15,17 +15,26 @@ struct number_map {
     size_t count;
 };
 
+/* Where the search for `key` starts. The map must have slots. */
+static inline size_t number_map_home(const struct number_map *map, uint64_t key)
+{
+    /* The table's address is a seed that no input can know, so no input can choose collisions. */
+    const uint64_t hash = (key ^ (uintptr_t)map->slots) * UINT64_C(0x9e3779b97f4a7c15);
+    return ((hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15) >> 32) & (map->capacity - 1);
+}
+
 /* The slot that holds `key`, or the free one where it belongs. The map must have slots. */
 static inline struct number_slot *number_map_probe(const struct number_map *map, uint64_t key)
 {
-    /* The table's address is a seed that no input can know, so no input can choose collisions. */
-    uint64_t hash = (key ^ (uintptr_t)map->slots) * UINT64_C(0x9e3779b97f4a7c15);
-    hash = (hash ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
-    for (size_t i = hash >> 32;; i++) {
-        struct number_slot *slot = &map->slots[i & (map->capacity - 1)];
-        if (slot->key == key || slot->value == 0)
-            return slot;
-    }
+    for (size_t i = number_map_home(map, key);; i = (i + 1) & (map->capacity - 1))
+        if (map->slots[i].key == key || map->slots[i].value == 0)
+            return &map->slots[i];
+}
+
+static inline void number_map_prefetch(const struct number_map *map, uint64_t key)
+{
+    if (map->slots)
+        __builtin_prefetch(&map->slots[number_map_home(map, key)]);
 }
 
 /* 0 if `key` is absent. */

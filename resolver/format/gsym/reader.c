@@ -1,13 +1,13 @@
 #include "format/gsym/reader.h"
 
-#include "format/gsym/number_map.h"
 #include "format/gsym/search.h"
 
 #include <sys/param.h>
 
 enum {
     WINDOW_SIZE = 1024,
-    MAX_PART_SIZE = 32 << 20,
+    MAX_RECORD_SIZE = 32 << 20,
+    PREFETCH_SIZE = 1024,
 };
 
 /* The bytes of an extent that were read last. */
@@ -25,8 +25,8 @@ struct gsym_reader {
     struct window files;
     struct window strings;
 
-    VECTOR(struct gsym_record) cache;
-    struct number_map cached; /* By a record's offset, its place in `cache` plus one. */
+    struct gsym_record **decoded; /* For each entry, or NULL. */
+    VECTOR(size_t) cached;        /* The entries that have one. */
     size_t cache_size, cache_limit;
 };
 
@@ -68,22 +68,23 @@ struct dbgfs_error *gsym_reader_open(struct extent file, struct gsym_reader **re
     TRY(extent_slice(file, header->strings_offset, header->strings_size, &reader->strings.extent));
     TRY(extent_load(file, GSYM_HEADER_SIZE, count * header->address_size, &reader->addresses));
     TRY(extent_load(file, offsets, count * 4, &reader->record_offsets));
+    reader->decoded = memory_zeroed(count, sizeof *reader->decoded);
     *result = TAKE(reader);
     return NULL;
 }
 
 static void empty_cache(struct gsym_reader *reader)
 {
-    VECTOR_EACH(record, &reader->cache)
-        gsym_record_clear(record);
-    reader->cache.count = reader->cache_size = 0;
-    number_map_clear(&reader->cached);
+    VECTOR_EACH(entry, &reader->cached)
+        free(TAKE(reader->decoded[*entry]));
+    reader->cached.count = reader->cache_size = 0;
 }
 
 void gsym_reader_close(struct gsym_reader *reader)
 {
     empty_cache(reader);
-    free(reader->cache.items);
+    free(reader->cached.items);
+    free(reader->decoded);
     buffer_clear(&reader->addresses);
     buffer_clear(&reader->record_offsets);
     buffer_clear(&reader->records.bytes);
@@ -132,48 +133,58 @@ static struct dbgfs_error *read_pair(struct gsym_reader *reader, struct window *
     return NULL;
 }
 
-static struct dbgfs_error *decode(struct gsym_reader *reader, uint64_t offset,
-                                  struct gsym_record *record)
+/* Gives a cursor over the whole of the record at `offset`. */
+static struct dbgfs_error *look_at_record(struct gsym_reader *reader, uint64_t offset,
+                                          struct cursor *in)
 {
-    TRY(read_pair(reader, &reader->records, offset, &record->size, &record->name));
-    uint32_t length = 0;
-    for (int i = 0; i < GSYM_MAX_PARTS; i++) {
+    uint64_t size = 8;
+    for (int i = 0; i < GSYM_MAX_PARTS && size <= MAX_RECORD_SIZE; i++) {
         uint32_t type = 0;
-        offset += 8 + (uint64_t)length;
-        TRY(read_pair(reader, &reader->records, offset, &type, &length));
-        if (type == GSYM_PART_END)
+        uint32_t length = 0;
+        TRY(read_pair(reader, &reader->records, offset + size, &type, &length));
+        if (type == GSYM_PART_END) {
+            TRY(look(reader, &reader->records, offset, size, in));
+            *in = cursor_split(in, size);
             return NULL;
-        if (type != GSYM_PART_LINES && type != GSYM_PART_INLINES)
-            continue;
-        if (length > MAX_PART_SIZE)
-            return corrupt("a function takes more than 32 MiB");
-        struct cursor in = cursor_over(NULL, 0, ORDER_LITTLE);
-        TRY(look(reader, &reader->records, offset + 8, length, &in));
-        in = cursor_split(&in, length);
-        if (type == GSYM_PART_LINES ? !gsym_record_read_lines(record, in)
-                                    : !gsym_record_read_inlines(record, in))
-            return corrupt("bad lines or inlined calls");
+        }
+        size += 8 + (uint64_t)length;
     }
-    return corrupt("a function has no end");
+    return corrupt("a function has no end within 32 MiB");
+}
+
+static struct dbgfs_error *decode(struct gsym_reader *reader, size_t entry)
+{
+    struct cursor in = cursor_over(NULL, 0, ORDER_LITTLE);
+    TRY(look_at_record(reader, entry_offset(reader, entry), &in));
+    struct gsym_parts parts = {.size = cursor_u32(&in)};
+    parts.name = cursor_u32(&in);
+    while (cursor_left(&in) > 0) {
+        const uint32_t type = cursor_u32(&in);
+        const struct cursor part = cursor_split(&in, cursor_u32(&in));
+        if (type == GSYM_PART_LINES)
+            parts.lines = part;
+        else if (type == GSYM_PART_INLINES)
+            parts.inlines = part;
+    }
+    if (reader->cache_size > reader->cache_limit)
+        empty_cache(reader);
+    struct gsym_record *record = reader->decoded[entry] = gsym_record_decode(&parts);
+    if (!record)
+        return corrupt("bad lines or inlined calls");
+    reader->cache_size += sizeof *record + record->word_count * sizeof *record->words;
+    VECTOR_PUSH(&reader->cached, entry);
+    return NULL;
 }
 
 /* The record is good until the next call. */
 static struct dbgfs_error *get_record(struct gsym_reader *reader, size_t entry,
                                       const struct gsym_record **result)
 {
-    const uint64_t offset = entry_offset(reader, entry);
-    uint64_t place = number_map_get(&reader->cached, offset);
-    if (!place) {
-        CLEANUP(gsym_record_clear) struct gsym_record record = {0};
-        TRY(decode(reader, offset, &record));
-        if (reader->cache_size > reader->cache_limit)
-            empty_cache(reader);
-        reader->cache_size += gsym_record_weight(&record);
-        VECTOR_PUSH(&reader->cache, TAKE(record));
-        place = reader->cache.count;
-        number_map_set(&reader->cached, offset, place);
-    }
-    *result = &reader->cache.items[place - 1];
+    if (!reader->decoded[entry])
+        TRY(decode(reader, entry));
+    *result = reader->decoded[entry];
+    /* Waiting for memory is most of a look-up, and this covers most records in one wait. */
+    prefetch_bytes(*result, PREFETCH_SIZE);
     return NULL;
 }
 

@@ -14,23 +14,27 @@ struct gsym_frames {
     VECTOR_FIELDS(struct gsym_frame);
 };
 
-/* Addresses are offsets from the function's start. A zeroed record is empty. */
-struct gsym_record {
-    uint32_t size; /* 0 if unknown. */
+/* A record as stored. A part that it lacks has a zeroed cursor. */
+struct gsym_parts {
+    uint32_t size; /* Of the function, or 0 if that is unknown. */
     uint32_t name;
-    VECTOR(struct record_row) rows;
-    VECTOR(struct record_call) calls;
-    VECTOR(struct record_span) spans;
+    struct cursor lines;
+    struct cursor inlines;
 };
 
-/* These decode a part. False if it is damaged. */
-bool gsym_record_read_lines(struct gsym_record *record, struct cursor in);
-bool gsym_record_read_inlines(struct gsym_record *record, struct cursor in);
+/* One block of memory, so that a look-up has few places to fetch. The caller frees it. */
+struct gsym_record {
+    uint32_t size;
+    uint32_t name;
+    uint32_t row_count, span_count;
+    uint32_t word_count;
+    uint32_t words[]; /* The rows, the spans, then the calls. */
+};
 
-/* The bytes of memory that it takes. */
-size_t gsym_record_weight(const struct gsym_record *record);
-void gsym_record_clear(struct gsym_record *record);
+/* NULL if a part is damaged. */
+struct gsym_record *gsym_record_decode(const struct gsym_parts *parts);
 
-/* Replaces `frames` by those at `offset`, innermost first; by none if the record has nothing. */
+/* Replaces `frames` by those at `offset` in the function, innermost first; by none if the record
+ * has nothing. */
 void gsym_record_find(const struct gsym_record *record, uint64_t offset,
                       struct gsym_frames *frames);
