@@ -2,7 +2,13 @@
 
 #include "base/text.h"
 
+#include <libiberty/demangle.h>
 #include <sys/param.h>
+
+/* libiberty parses on the stack, and its demangler too stops at this length. */
+enum {
+    MAX_PARSED_NAME = 1024
+};
 
 /* Something that says a function starts here: a symbol, a subprogram, or else a run of lines. */
 struct claim {
@@ -124,6 +130,30 @@ static const char *claimed_name(const struct claim *claim)
     return claim->symbol ? claim->symbol->name : "";
 }
 
+static bool are_two_kinds(unsigned a, unsigned b)
+{
+    return a != 0 && b != 0 && a != b;
+}
+
+/* Whether two names are one function's: under two symbol versions, or as two kinds of constructor.
+ */
+static bool is_variant(const char *a, const char *b)
+{
+    if (strnlen(a, MAX_PARSED_NAME) == MAX_PARSED_NAME ||
+        strnlen(b, MAX_PARSED_NAME) == MAX_PARSED_NAME)
+        return false;
+    const size_t length = strcspn(a, "@");
+    if (length != strcspn(b, "@"))
+        return false;
+    size_t differences = 0;
+    for (size_t i = 0; i < length; i++)
+        differences += a[i] != b[i];
+    if (differences != 1)
+        return differences == 0;
+    return are_two_kinds(is_gnu_v3_mangled_ctor(a), is_gnu_v3_mangled_ctor(b)) ||
+           are_two_kinds(is_gnu_v3_mangled_dtor(a), is_gnu_v3_mangled_dtor(b));
+}
+
 /* The claims at one address that decide its function. */
 struct choice {
     const struct claim *symbol; /* The last of the largest, as in llvm-symbolizer. */
@@ -178,7 +208,8 @@ static void open_function(struct sweep *sweep, const struct claim *first, const 
         function.range.end = image_code_end(sweep->image, start);
     }
     for (const struct claim *claim = first; claim < end; claim++)
-        if (claim != named && (claim->symbol || (claim->unit && choice.is_folded)))
+        if (claim != named && (claim->symbol || (claim->unit && choice.is_folded)) &&
+            !is_variant(claimed_name(claim), function.name))
             VECTOR_PUSH(&layout->aliases, claimed_name(claim));
     function.alias_count = (uint32_t)layout->aliases.count - function.first_alias;
 

@@ -197,6 +197,19 @@ static void folded_functions_keep_every_name(void **state)
     }
 }
 
+static void variants_of_one_name_are_not_aliases(void **state)
+{
+    (void)state;
+    write_text("names.s", "_ZN3AC1C1Ev: _ZN3AC2C2Ev: _ZN3AC1C2Ev: nop\n");
+    shell("gcc -nostdlib -shared names.s -o app");
+    convert("app");
+    list_addresses("app");
+    assert_ok(try_symbolize((struct name_style){.demangle = true},
+                            (struct address_options){.json = true}));
+    shell("grep -o 'AC.::AC.' output | xargs >names");
+    assert_file_is("names", "AC1::AC1 AC2::AC2\n");
+}
+
 static void outer_function_goes_on_after_a_nested_one(void **state)
 {
     (void)state;
@@ -251,6 +264,7 @@ int main(void)
         SCRATCH_TEST(files_from_llvm_gsymutil_are_read),
         SCRATCH_TEST(bytes_do_not_depend_on_the_thread_count),
         SCRATCH_TEST(folded_functions_keep_every_name),
+        SCRATCH_TEST(variants_of_one_name_are_not_aliases),
         SCRATCH_TEST(outer_function_goes_on_after_a_nested_one),
         SCRATCH_TEST(program_lends_its_symbols),
         SCRATCH_TEST(file_that_names_no_code_is_refused),
