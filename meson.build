@@ -11,4 +11,6 @@ add_project_arguments(
   language: 'c')
 
 subdir('resolver')
+subdir('fs')
+subdir('tools')
 subdir('tests/unit')

@@ -12,8 +12,9 @@ resolver_libraries = [
   meson.get_compiler('c').find_library('bz2'),
 ]
 
-resolver_sources = []
-foreach directory : ['base', 'format', 'net', 'recording', 'symbolize']
+resolver_sources = files('program.c', 'resolver.c')
+foreach directory : ['base', 'closure', 'derive', 'format', 'index', 'net', 'recording', 'source',
+  'store', 'symbolize', 'unpack']
   subdir(directory)
 endforeach
 

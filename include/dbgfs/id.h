@@ -28,6 +28,9 @@ struct dbgfs_id dbgfs_id_from_number(uint64_t number, size_t size);
 /* Parses hex digits of either case. Returns none if they are not an ID. */
 struct dbgfs_id dbgfs_id_parse(const char *hex, size_t length);
 
+/* Parses an ID as people type it: perhaps with "0x", the dashes of a UUID, or white space. */
+struct dbgfs_id dbgfs_id_read(const char *text);
+
 struct dbgfs_id_text dbgfs_id_format(const struct dbgfs_id *id);
 
 bool dbgfs_id_equal(const struct dbgfs_id *a, const struct dbgfs_id *b);

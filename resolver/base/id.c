@@ -45,3 +45,15 @@ bool dbgfs_id_equal(const struct dbgfs_id *a, const struct dbgfs_id *b)
 {
     return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
 }
+
+struct dbgfs_id dbgfs_id_read(const char *text)
+{
+    struct dbgfs_id_text digits;
+    size_t count = 0;
+    text += strspn(text, " \t");
+    for (text += strncasecmp(text, "0x", 2) == 0 ? 2 : 0; *text && count < sizeof digits.hex;
+         text++)
+        if (!strchr("- \t\r\n", *text))
+            digits.hex[count++] = *text;
+    return dbgfs_id_parse(digits.hex, count);
+}

@@ -11,5 +11,7 @@ foreach directory : ['net', 'recording', 'split', 'supplement', 'symbolize']
 endforeach
 
 foreach name, sources : unit_tests
-  test(name, executable('test_' + name, sources, dependencies: support), timeout: 300)
+  test(name, executable('test_' + name, sources, dependencies: support), timeout: 300,
+    suite: name.startswith('s3') ? 'conda' : 'debian',
+    protocol: 'tap', env: ['CMOCKA_MESSAGE_OUTPUT=TAP'])
 endforeach

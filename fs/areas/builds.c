@@ -1,0 +1,107 @@
+/* buildid/<id>/...: all that belongs to one build, in debuginfod's layout. */
+#include "split.h"
+
+#include "base/path.h"
+
+enum {
+    ANY_DEBUG = DBGFS_DWARF | DBGFS_SYMBOLS | DBGFS_SUPPLEMENT
+};
+
+static const struct leaf {
+    const char *name;
+    enum dbgfs_kind kind;
+    enum dbgfs_form form;
+    unsigned listed_for; /* The roles of a file that proves it to be there. */
+} leaves[] = {
+    {"debuginfo", DBGFS_KEY_DEBUGINFO, DBGFS_ORIGINAL, ANY_DEBUG},
+    {"executable", DBGFS_KEY_EXECUTABLE, DBGFS_ORIGINAL, DBGFS_EXECUTABLE},
+    {READY_DEBUG, DBGFS_KEY_DEBUGINFO, DBGFS_READY, ANY_DEBUG},
+    {READY_PROGRAM, DBGFS_KEY_EXECUTABLE, DBGFS_READY, DBGFS_EXECUTABLE},
+    {"dwp", DBGFS_KEY_DEBUGINFO, DBGFS_AS_DWP, 0},
+    {"gsym", DBGFS_KEY_GSYM, DBGFS_ORIGINAL, DBGFS_GSYM},
+};
+
+static const struct leaf *leaf_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(leaves); i++)
+        if (text_equal(name, leaves[i].name))
+            return &leaves[i];
+    return NULL;
+}
+
+static enum shape shape(const char *rest)
+{
+    if (*rest && shift_id(&rest).size == 0)
+        return SHAPE_ABSENT;
+    if (!*rest || text_equal(rest, "section"))
+        return SHAPE_DIRECTORY;
+    const char *section = text_after(rest, "section/");
+    return leaf_named(rest) || (section && !strchr(section, '/')) ? SHAPE_FILE : SHAPE_LINK;
+}
+
+static struct dbgfs_error *settle_section(const struct request *request, const struct dbgfs_id *id,
+                                          const char *name, struct answer *answer)
+{
+    static const enum dbgfs_kind holders[] = {DBGFS_KEY_DEBUGINFO, DBGFS_KEY_EXECUTABLE};
+    struct dbgfs_error *error = NULL;
+    for (size_t i = 0; i < COUNT_OF(holders) && (i == 0 || dbgfs_error_catch(&error, DBGFS_ABSENT));
+         i++) {
+        AUTO_FILE struct dbgfs_file file = {0};
+        error = dbgfs_find(request->tree->resolver,
+                           &(struct dbgfs_key){.kind = holders[i], .id = *id}, &file);
+        if (!error)
+            error = dbgfs_open_section(request->tree->resolver, &file, name, &answer->blob);
+    }
+    return error;
+}
+
+static struct dbgfs_error *settle(const struct request *request, const char *rest,
+                                  struct answer *answer)
+{
+    struct dbgfs_resolver *resolver = request->tree->resolver;
+    struct dbgfs_key key = {.kind = DBGFS_KEY_DEBUGINFO, .id = shift_id(&rest)};
+    const struct leaf *leaf = leaf_named(rest);
+    if (leaf && leaf->kind == DBGFS_KEY_GSYM)
+        return dbgfs_get_gsym(resolver, &key.id, &answer->blob);
+    if (leaf) {
+        key.kind = leaf->kind;
+        return answer_key(request, &key, leaf->form, answer);
+    }
+    if (answer->shape == SHAPE_FILE)
+        return settle_section(request, &key.id, path_base(rest), answer);
+    AUTO_FILE struct dbgfs_file file = {0};
+    TRY(dbgfs_find(resolver, &key, &file));
+    /* gdb names the package after its program, which says which form of the file it has opened. */
+    const bool is_original =
+        text_equal(rest, "debuginfo.dwp") || text_equal(rest, "executable.dwp");
+    return answer_beside(request, &file, rest,
+                         is_original ? ALTERNATIVE_NAMES : ALTERNATIVE_RENAMED, answer);
+}
+
+struct listing {
+    struct children *children;
+    const char *hex; /* "" for the list of builds. */
+};
+
+static void list_file(void *context, const char *hex, const struct dbgfs_file *file)
+{
+    const struct listing *listing = context;
+    const unsigned roles = file->progress == DBGFS_LISTED ? DBGFS_DWARF : file->roles;
+    for (size_t i = 0; i < COUNT_OF(leaves); i++) {
+        if (roles & leaves[i].listed_for && !*listing->hex)
+            children_add(listing->children, hex, SHAPE_DIRECTORY);
+        else if (roles & leaves[i].listed_for && text_equal(hex, listing->hex))
+            children_add(listing->children, leaves[i].name, SHAPE_FILE);
+    }
+}
+
+static struct dbgfs_error *list(struct tree *tree, const char *rest, struct children *children)
+{
+    const struct dbgfs_id id = shift_id(&rest);
+    const struct dbgfs_id_text text = dbgfs_id_format(&id);
+    return *rest ? NULL
+                 : dbgfs_list(tree->resolver, DBGFS_BY_ID, text.hex, list_file,
+                              &(struct listing){children, text.hex});
+}
+
+const struct area builds_area = {"buildid", true, shape, settle, list};

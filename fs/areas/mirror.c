@@ -1,0 +1,127 @@
+/*
+ * Every other path: the debuglink, .dwo and .dwp names that mirror the caller's own paths, and
+ * whatever packages would install.
+ */
+#include "split.h"
+
+#include "base/path.h"
+#include "by_caller.h"
+#include "caller.h"
+#include "store/labels.h"
+
+static enum shape shape(const char *rest)
+{
+    /* lldb looks for packages in ".debug". */
+    return !*rest || text_equal(rest, ".debug") ? SHAPE_DIRECTORY : SHAPE_LINK;
+}
+
+bool is_withheld(const struct request *request, const char *path)
+{
+    static const char *const scripts[] = {".py", ".pyc", ".scm", ".gdb", "gdbinit", "lldbinit"};
+    const char *name = path_base(path);
+    bool is_code = text_after(name, "libthread_db.so") && !text_ends_with(name, ".debug");
+    for (size_t i = 0; i < COUNT_OF(scripts); i++)
+        is_code |= text_ends_with(name, scripts[i]);
+    return is_code && !request->tree->options->trust;
+}
+
+static bool is_debug_name(const char *name)
+{
+    return text_ends_with(name, ".debug") || text_ends_with(name, ".dbg");
+}
+
+static struct dbgfs_error *settle_installed(const struct request *request, struct answer *answer)
+{
+    struct dbgfs_resolver *resolver = request->tree->resolver;
+    const struct dbgfs_key key = {.kind = DBGFS_KEY_PATH, .name = request->path};
+    AUTO_FILE struct dbgfs_file file = {0};
+    TRY(dbgfs_find(resolver, &key, &file));
+    if (file.roles & DBGFS_DIRECTORY) {
+        directories_add(&request->tree->directories, request->path, true);
+        answer->shape = SHAPE_DIRECTORY;
+        return NULL;
+    }
+    const char *installed = file.roles & DBGFS_LINK ? install_path(file.link) : NULL;
+    if (installed && *installed)
+        return answer_link(request, answer, "%s", installed);
+    TRY(dbgfs_follow(resolver, &file));
+    if (file.roles & DBGFS_UNITS)
+        return dbgfs_error_new(DBGFS_ABSENT, "split units are served by their DWO ids");
+    return answer_identity(request, &file, answer);
+}
+
+/* With no program to check against. Debuggers check the CRC or DWO id of what they get. */
+static struct dbgfs_error *settle_unique(const struct request *request, struct answer *answer)
+{
+    const char *name = path_base(request->path);
+    enum client client = CLIENT_OTHER;
+    caller_client(request, &client);
+    if (client != CLIENT_OTHER && text_ends_with(name, ".dwo"))
+        return dbgfs_error_new(DBGFS_ABSENT, "no program that the debugger has open names it");
+    AUTO_FILE struct dbgfs_file file = {0};
+    TRY(dbgfs_find(request->tree->resolver,
+                   &(struct dbgfs_key){.kind = DBGFS_KEY_NAME, .name = name}, &file));
+    if (file.roles & DBGFS_UNITS)
+        return answer_unit(request, &file.id, answer);
+    if (file.roles & DBGFS_EXECUTABLE && !is_debug_name(name))
+        return dbgfs_error_new(DBGFS_ABSENT, "%s is a program, not a debug file", file.origin);
+    return answer_identity(request, &file, answer);
+}
+
+static struct dbgfs_error *settle(const struct request *request, const char *rest,
+                                  struct answer *answer)
+{
+    const char *name = path_base(rest);
+    const struct dbgfs_id unit = unit_id_in_name(name);
+    struct dbgfs_error *error = unit.size > 0 ? answer_unit(request, &unit, answer) : NULL;
+    if (unit.size > 0 && !dbgfs_error_catch(&error, DBGFS_ABSENT))
+        return error;
+    AUTO_FREE char *absolute = text_format("/%s", rest);
+    struct stat status;
+    if ((caller_sees(request, absolute, &status) && S_ISDIR(status.st_mode)) ||
+        (stat(absolute, &status) == 0 && S_ISDIR(status.st_mode))) {
+        answer->shape = SHAPE_DIRECTORY;
+        return NULL;
+    }
+    if (is_withheld(request, name))
+        return dbgfs_error_new(DBGFS_ABSENT, "scripts are served only with --trust");
+    /* Debian's valgrind would take it for the library itself. */
+    if (name == rest && (text_ends_with(name, ".so") || strstr(name, ".so.")) &&
+        !is_debug_name(name) && !text_ends_with(name, ".dwp") && !text_ends_with(name, ".dwo"))
+        return dbgfs_error_new(DBGFS_ABSENT, "a library's own name is never served");
+
+    enum claim_of_name claim = NAME_UNCLAIMED;
+    error = answer_by_caller(request, &claim, answer);
+    if (claim == NAME_SETTLED)
+        return error;
+    if (text_ends_with(name, ".dwp"))
+        return dbgfs_error_new(DBGFS_ABSENT,
+                               "no program of the caller has skeletons and this name");
+    error = settle_installed(request, answer);
+    if (claim == NAME_UNCLAIMED && dbgfs_error_catch(&error, DBGFS_ABSENT))
+        return settle_unique(request, answer);
+    return error;
+}
+
+struct listing {
+    struct request request;
+    struct children *children;
+    size_t skipped;
+};
+
+static void list_file(void *context, const char *path, const struct dbgfs_file *file)
+{
+    const struct listing *listing = context;
+    if (!is_withheld(&listing->request, path) && !(file->roles & DBGFS_UNITS) &&
+        (!(file->roles & DBGFS_CONTAINER) || dbgfs_file_is_root(file)))
+        children_add(listing->children, path + listing->skipped, SHAPE_LINK);
+}
+
+static struct dbgfs_error *list(struct tree *tree, const char *rest, struct children *children)
+{
+    AUTO_FREE char *prefix = text_format("%s%s", rest, *rest ? "/" : "");
+    return dbgfs_list(tree->resolver, DBGFS_BY_PATH, prefix, list_file,
+                      &(struct listing){{.tree = tree}, children, strlen(prefix)});
+}
+
+const struct area mirror_area = {"", false, shape, settle, list};

@@ -1,0 +1,154 @@
+#include "caller.h"
+
+#include "area.h"
+#include "base/path.h"
+#include "base/tree.h"
+#include "format/core/root.h"
+
+#include <fcntl.h>
+
+enum {
+    MAX_FILES = 4096
+};
+
+static char *proc_path(const struct request *request, const char *name)
+{
+    return text_format("/proc/%d/%s", request->caller, name);
+}
+
+static void add_open_file(const struct request *request, const char *path, int fd,
+                          struct caller_programs *found)
+{
+    AUTO_KNOWN struct known_program *known = programs_read_disk(&request->tree->programs, fd);
+    if (known &&
+        (known->program.id.size > 0 || known->program.debuglink || known->program.has_dwarf))
+        VECTOR_PUSH(found, (struct caller_program){text_copy(path), TAKE(known)});
+}
+
+/* Adds the file that one of the kernel's links leads to, even if it has lost its name. */
+static void add_linked(const struct request *request, const char *link,
+                       struct caller_programs *found)
+{
+    AUTO_FREE char *path = link_read(link);
+    AUTO_CLOSE int fd = -1;
+    if (!path || *path != '/' || dbgfs_failed(root_open(NULL, link, &fd, NULL)))
+        return;
+    if (text_ends_with(path, " (deleted)"))
+        *strrchr(path, ' ') = '\0';
+    add_open_file(request, path, fd, found);
+}
+
+static void add_named(const struct request *request, const char *path,
+                      struct caller_programs *found)
+{
+    AUTO_FREE char *root = request->caller ? proc_path(request, "root") : NULL;
+    AUTO_CLOSE int fd = -1;
+    if (found->count < MAX_FILES && !dbgfs_failed(root_open(root, path, &fd, NULL)))
+        add_open_file(request, path, fd, found);
+}
+
+static void add_descriptors(const struct request *request, struct caller_programs *found)
+{
+    AUTO_FREE char *directory = proc_path(request, "fd");
+    AUTO_TEXTS struct texts numbers = {0};
+    dbgfs_error_free(directory_names(AT_FDCWD, directory, &numbers));
+    for (size_t i = 0; i < numbers.count && i < MAX_FILES; i++) {
+        AUTO_FREE char *link = path_join(directory, numbers.items[i]);
+        add_linked(request, link, found);
+    }
+}
+
+static void add_mappings(const struct request *request, struct caller_programs *found)
+{
+    AUTO_FREE char *maps = proc_path(request, "maps");
+    AUTO_BUFFER struct buffer text = {0};
+    if (dbgfs_failed(file_load(maps, &text)))
+        return;
+    const char *previous = "";
+    char *rest = (char *)text.items;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        const char *path = strchr(line, '/');
+        if (!path || text_equal(path, previous))
+            continue;
+        previous = path;
+        AUTO_FREE char *link = text_format("/proc/%d/map_files/%.*s", request->caller,
+                                           (int)strcspn(line, " "), line + strspn(line, "0"));
+        if (text_ends_with(path, " (deleted)"))
+            add_linked(request, link, found);
+        else
+            add_named(request, path, found);
+    }
+}
+
+/* The path from the caller's root, or NULL. */
+static char *absolute_for(const struct request *request, const char *path)
+{
+    if (*path == '/' && !text_after(path, "/proc/self/cwd"))
+        return text_copy(path);
+    AUTO_FREE char *link = proc_path(request, "cwd");
+    AUTO_FREE char *directory = link_read(link);
+    const char *relative = *path == '/' ? path + strlen("/proc/self/cwd") : path;
+    return directory ? text_format("%s/%s", directory, relative) : NULL;
+}
+
+static void add_arguments(const struct request *request, struct caller_programs *found)
+{
+    AUTO_FREE char *cmdline = proc_path(request, "cmdline");
+    AUTO_BUFFER struct buffer text = {0};
+    if (dbgfs_failed(file_load(cmdline, &text)))
+        return;
+    const char *start = (const char *)text.items;
+    for (const char *word = start; (word += strlen(word) + 1) < start + text.count;) {
+        const char *equals = strchr(word, '=');
+        AUTO_FREE char *path = absolute_for(request, *word == '-' && equals ? equals + 1 : word);
+        if (path)
+            add_named(request, path, found);
+    }
+}
+
+void caller_programs_find(const struct request *request, enum evidence evidence,
+                          struct caller_programs *found)
+{
+    if (evidence == EVIDENCE_PLACE) {
+        AUTO_FREE char *path = text_format("/%s", request->path);
+        add_named(request, path, found);
+        char *suffix = strrchr(path, '.');
+        if (suffix > path_base(path)) {
+            *suffix = '\0';
+            add_named(request, path, found);
+        }
+    } else if (request->caller && evidence == EVIDENCE_OPEN) {
+        add_descriptors(request, found);
+        add_mappings(request, found);
+    } else if (request->caller) {
+        add_arguments(request, found);
+    }
+}
+
+void caller_programs_clear(struct caller_programs *found)
+{
+    VECTOR_EACH(program, found) {
+        free(program->path);
+        known_program_release(program->known);
+    }
+    free(found->items);
+    *found = (struct caller_programs){0};
+}
+
+bool caller_client(const struct request *request, enum client *client)
+{
+    AUTO_FREE char *link = proc_path(request, "exe");
+    AUTO_FREE char *path = link_read(link);
+    AUTO_CLOSE int fd = path ? open(link, O_RDONLY | O_CLOEXEC) : -1;
+    *client = fd < 0 ? CLIENT_OTHER : programs_client(&request->tree->programs, path, fd);
+    return fd >= 0;
+}
+
+bool caller_sees(const struct request *request, const char *path, struct stat *status)
+{
+    AUTO_FREE char *absolute = absolute_for(request, path);
+    if (!absolute)
+        return false;
+    AUTO_FREE char *rooted = text_format("/proc/%d/root%s", request->caller, absolute);
+    return stat(rooted, status) == 0 || stat(absolute, status) == 0;
+}

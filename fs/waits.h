@@ -1,0 +1,38 @@
+/*
+ * Requests that may take long. A watcher answers one whose caller gives up, or whose deadline
+ * passes. The work goes on, and serves the next request.
+ */
+#pragma once
+
+#include "dbgfs/error.h"
+
+#include <fuse_lowlevel.h>
+#include <pthread.h>
+
+struct wait {
+    fuse_req_t request; /* NULL once the watcher has answered it. */
+    pid_t caller;
+    int64_t since;
+    struct wait *prev;
+    struct wait *next;
+};
+
+/* Starts zeroed. */
+struct waits {
+    pthread_mutex_t lock;
+    pthread_cond_t woken;
+    struct wait *all;
+    bool is_watching;
+    bool is_closed;
+};
+
+struct dbgfs_error *waits_start(struct waits *waits);
+
+/* False if the request comes too late, or from this very process, and was refused. */
+bool wait_begin(struct waits *waits, struct wait *wait, fuse_req_t request);
+
+/* Whether the request is still to be answered. */
+bool wait_end(struct waits *waits, struct wait *wait);
+
+/* Refuses all further requests. Returns whether none is still at work. */
+bool waits_close(struct waits *waits);

@@ -1,0 +1,21 @@
+/* Directories on disk. */
+#pragma once
+
+#include "base/text.h"
+
+#include <sys/stat.h>
+
+/* Creates a directory and its missing parents. */
+struct dbgfs_error *directory_make(const char *path, mode_t mode);
+
+/* Adds the names in a directory, sorted, without "." and "..". `at` is as for openat. */
+struct dbgfs_error *directory_names(int at, const char *path, struct texts *names);
+
+/* Removes a directory with all that is in it, following no link and entering no mount. */
+void directory_remove(const char *path);
+
+/* A link's target, or NULL. */
+char *link_read(const char *path);
+
+/* `path` from the root, with its links left as they are. */
+char *path_absolute(const char *path);

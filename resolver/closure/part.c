@@ -1,0 +1,113 @@
+#include "closure/part.h"
+
+#include "format/elf.h"
+
+struct dbgfs_part *part_add(struct dbgfs_module *module, enum dbgfs_part_kind kind,
+                            const struct dbgfs_id *id, const char *name)
+{
+    VECTOR_PUSH(
+        &module->parts,
+        (struct dbgfs_part){.kind = kind, .id = *id, .name = name ? text_copy(name) : NULL});
+    return &module->parts.items[module->parts.count - 1];
+}
+
+void part_clear(struct dbgfs_part *part)
+{
+    free(part->name);
+    free(part->failure);
+    dbgfs_file_clear(&part->file);
+    dbgfs_candidates_clear(&part->rejected);
+}
+
+static struct dbgfs_error *digest_section(struct dbgfs_resolver *resolver,
+                                          const struct dbgfs_file *file, const char *name,
+                                          struct digest *digest)
+{
+    AUTO_BLOB struct dbgfs_blob *section = NULL;
+    TRY(dbgfs_open_section(resolver, file, name, &section));
+    struct hasher hasher = hasher_start();
+    TRY(extent_pour(section->extent, hasher_sink, &hasher));
+    *digest = hasher_finish(&hasher);
+    return NULL;
+}
+
+/* Copies of one build may be stripped or compressed differently, but not in these. */
+static bool is_other_build(struct dbgfs_resolver *resolver, const struct dbgfs_file *a,
+                           const struct dbgfs_file *b)
+{
+    static const char *const sections[] = {".text", ".debug_line", ".debug_info", ".debug_str"};
+    const bool is_comparable = !a->link == !b->link;
+    for (size_t i = 0; i < (is_comparable ? COUNT_OF(sections) : 1); i++) {
+        struct digest x;
+        struct digest y;
+        if (!dbgfs_failed(digest_section(resolver, a, sections[i], &x)) &&
+            !dbgfs_failed(digest_section(resolver, b, sections[i], &y)) && !digest_equal(&x, &y))
+            return true;
+    }
+    return false;
+}
+
+static void reject(struct dbgfs_part *part, struct dbgfs_candidate *candidate)
+{
+    VECTOR_EACH(known, &part->rejected)
+        if (text_equal(known->file.origin, candidate->file.origin))
+            return;
+    VECTOR_PUSH(&part->rejected, TAKE(*candidate));
+}
+
+static struct dbgfs_error *seek_all(struct dbgfs_resolver *resolver, const struct dbgfs_key *key,
+                                    struct dbgfs_part *part)
+{
+    AUTO_CANDIDATES struct dbgfs_candidates candidates = {0};
+    TRY(dbgfs_find_all(resolver, key, &candidates));
+    VECTOR_EACH(candidate, &candidates) {
+        if (candidate->file.roles & DBGFS_LINK ||
+            (part->is_found && digest_equal(&candidate->file.key, &part->file.key)))
+            continue;
+        if (!candidate->objection && part->is_found && key->kind != DBGFS_KEY_UNIT &&
+            is_other_build(resolver, &part->file, &candidate->file))
+            candidate->objection =
+                text_copy("a clash: it has the same ID but other contents, and comes later");
+        if (candidate->objection)
+            reject(part, candidate);
+    }
+    return NULL;
+}
+
+void part_seek(struct dbgfs_resolver *resolver, const struct dbgfs_key *key, bool is_thorough,
+               struct dbgfs_part *part)
+{
+    if (part->is_found)
+        return;
+    /* Only opening a file shows damage inside its sections. */
+    AUTO_BLOB struct dbgfs_blob *blob = NULL;
+    struct dbgfs_error *error = is_thorough && part->kind == DBGFS_PART_DEBUGINFO
+                                    ? dbgfs_get(resolver, key, DBGFS_READY, &part->file, &blob)
+                                    : dbgfs_find(resolver, key, &part->file);
+    part->is_found = !error;
+    dbgfs_error_catch(&error, DBGFS_ABSENT);
+    if (!error && is_thorough && !(part->is_found && key->kind == DBGFS_KEY_UNIT))
+        error = seek_all(resolver, key, part);
+    if (error && !part->failure)
+        part->failure = TAKE(error->message);
+    dbgfs_error_free(error);
+}
+
+void part_note_namesakes(struct dbgfs_resolver *resolver, const char *name, struct dbgfs_part *part)
+{
+    const struct dbgfs_key key = {.kind = DBGFS_KEY_NAME, .name = name};
+    AUTO_CANDIDATES struct dbgfs_candidates candidates = {0};
+    dbgfs_error_free(dbgfs_find_all(resolver, &key, &candidates));
+    VECTOR_EACH(candidate, &candidates) {
+        const struct dbgfs_file *file = &candidate->file;
+        if (file->roles & DBGFS_LINK)
+            continue;
+        if (!candidate->objection && file->roles & DBGFS_PACKAGE)
+            candidate->objection = text_copy("stale: this package lacks the unit");
+        else if (!candidate->objection)
+            candidate->objection =
+                text_format("stale: it is from another build, with %s%s",
+                            file->id.size ? "ID " : "no ID", dbgfs_id_format(&file->id).hex);
+        reject(part, candidate);
+    }
+}

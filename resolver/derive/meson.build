@@ -1,0 +1,1 @@
+resolver_sources += files('derive.c', 'dwo.c', 'dwp.c', 'gsym.c', 'ready.c', 'section.c')

@@ -1,0 +1,47 @@
+/* One section of an ELF file. */
+#include "derive/derive.h"
+
+#include "format/elf.h"
+
+enum {
+    VERSION = 1
+};
+
+struct wanted {
+    struct dbgfs_blob *file;
+    const struct elf *elf;
+    const struct elf_section *section;
+};
+
+static struct dbgfs_error *write_section(struct dbgfs_resolver *resolver, void *context, int fd)
+{
+    (void)resolver;
+    const struct wanted *wanted = context;
+    TRY(elf_pour(wanted->elf, wanted->section, file_sink, &(struct file_position){fd, 0}));
+    return dbgfs_blob_check(wanted->file);
+}
+
+struct dbgfs_error *dbgfs_open_section(struct dbgfs_resolver *resolver,
+                                       const struct dbgfs_file *file, const char *name,
+                                       struct dbgfs_blob **blob)
+{
+    if (file->roles & DBGFS_MACHO)
+        return dbgfs_error_new(DBGFS_ABSENT, "%s is not an ELF file", file->origin);
+    AUTO_BLOB struct dbgfs_blob *whole = NULL;
+    TRY(dbgfs_open(resolver, file, DBGFS_ORIGINAL, &whole));
+    AUTO_ELF struct elf elf = {0};
+    TRY(elf_open(whole->extent, &elf));
+    struct wanted wanted = {whole, &elf, elf_find(&elf, name)};
+    if (!wanted.section)
+        return dbgfs_error_new(DBGFS_ABSENT, "%s has no such section", file->origin);
+    struct hasher identity = derivation_start("section", VERSION);
+    derivation_add_input(&identity, &file->key);
+    hasher_add_text(&identity, name);
+    if (elf_section_is_compressed(wanted.section))
+        return derive(resolver, &identity, "inflating a section of", file->origin, write_section,
+                      &wanted, blob);
+    struct extent bytes;
+    TRY(extent_slice(whole->extent, wanted.section->offset, wanted.section->size, &bytes));
+    *blob = dbgfs_blob_within(whole, bytes, hasher_finish(&identity));
+    return NULL;
+}

@@ -1,0 +1,107 @@
+#include "dbgfs/blob.h"
+
+struct digest dbgfs_file_version(const struct stat *status)
+{
+    const uint64_t facts[] = {
+        status->st_dev,
+        status->st_ino,
+        (uint64_t)status->st_size,
+        (uint64_t)status->st_mtim.tv_sec,
+        (uint64_t)status->st_mtim.tv_nsec,
+        (uint64_t)status->st_ctim.tv_sec,
+        (uint64_t)status->st_ctim.tv_nsec,
+    };
+    struct hasher hasher = hasher_start();
+    hasher_add(&hasher, facts, sizeof facts);
+    return hasher_finish(&hasher);
+}
+
+struct dbgfs_blob *dbgfs_blob_within(struct dbgfs_blob *parent, struct extent extent,
+                                     struct digest identity)
+{
+    struct dbgfs_blob *blob = NEW(struct dbgfs_blob);
+    blob->extent = extent;
+    blob->identity = identity;
+    blob->holders = 1;
+    blob->parent = parent ? dbgfs_blob_hold(parent) : NULL;
+    blob->fd = -1;
+    return blob;
+}
+
+struct dbgfs_blob *dbgfs_blob_of_cached(int fd, uint64_t size, struct digest identity)
+{
+    struct dbgfs_blob *blob =
+        dbgfs_blob_within(NULL, (struct extent){.fd = fd, .size = size}, identity);
+    blob->fd = fd;
+    return blob;
+}
+
+struct dbgfs_error *dbgfs_blob_of_source(int fd, struct dbgfs_blob **blob)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
+        close(fd);
+        return dbgfs_error_new(DBGFS_STALE, "not a regular file");
+    }
+    *blob = dbgfs_blob_of_cached(fd, (uint64_t)status.st_size, dbgfs_file_version(&status));
+    (*blob)->is_source = true;
+    (*blob)->opened = status;
+    return NULL;
+}
+
+struct dbgfs_blob *dbgfs_blob_of_reader(struct reader *reader, uint64_t size,
+                                        struct digest identity)
+{
+    const struct extent extent = {.fd = -1, .size = size, .reader = reader};
+    struct dbgfs_blob *blob = dbgfs_blob_within(NULL, extent, identity);
+    blob->reader = reader;
+    return blob;
+}
+
+struct dbgfs_blob *dbgfs_blob_hold(struct dbgfs_blob *blob)
+{
+    blob->holders++;
+    return blob;
+}
+
+void dbgfs_blob_release(struct dbgfs_blob *blob)
+{
+    while (blob && --blob->holders == 0) {
+        struct dbgfs_blob *parent = blob->parent;
+        if (blob->contents)
+            blob->destroy_contents(blob->contents);
+        if (blob->reader)
+            blob->reader->destroy(blob->reader);
+        file_close(&blob->fd);
+        free(blob);
+        blob = parent;
+    }
+}
+
+static bool same_time(struct timespec a, struct timespec b)
+{
+    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+struct dbgfs_error *dbgfs_blob_check(const struct dbgfs_blob *blob)
+{
+    while (blob->parent)
+        blob = blob->parent;
+    if (!blob->is_source)
+        return NULL;
+    const struct stat *then = &blob->opened;
+    struct stat now;
+    /* Losing its name changes a file's ctime, but not its bytes. */
+    if (fstat(blob->fd, &now) == 0 && now.st_size == then->st_size &&
+        same_time(now.st_mtim, then->st_mtim) &&
+        (same_time(now.st_ctim, then->st_ctim) || now.st_nlink != then->st_nlink))
+        return NULL;
+    return dbgfs_error_new(DBGFS_STALE, "changed while it was being read");
+}
+
+bool dbgfs_blob_is_cached(const struct dbgfs_blob *blob)
+{
+    while (blob->parent && !blob->extent.reader)
+        blob = blob->parent;
+    return !blob->extent.reader && !blob->is_source;
+}

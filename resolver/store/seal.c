@@ -1,0 +1,75 @@
+#include "store/seal.h"
+
+#include <sys/stat.h>
+#include <xxhash.h>
+
+enum {
+    SEALED_MTIME = 1 /* Any write changes it. */
+};
+
+struct seal {
+    uint64_t size;
+    uint64_t checksum;
+    uint64_t boot; /* In which the checksum last held. */
+};
+
+static uint64_t this_boot(void)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    if (dbgfs_failed(file_load("/proc/sys/kernel/random/boot_id", &text)))
+        return 0;
+    return XXH3_64bits(text.items, text.count);
+}
+
+static struct dbgfs_error *checksum_sink(void *state, const void *bytes, size_t size)
+{
+    XXH3_64bits_update(state, bytes, size);
+    return NULL;
+}
+
+static struct dbgfs_error *checksum(struct extent contents, uint64_t *sum)
+{
+    XXH3_state_t *state = memory_check(XXH3_createState());
+    XXH3_64bits_reset(state);
+    struct dbgfs_error *error = extent_pour(contents, checksum_sink, state);
+    *sum = XXH3_64bits_digest(state);
+    XXH3_freeState(state);
+    return error;
+}
+
+static struct dbgfs_error *store(int fd, struct seal seal)
+{
+    seal.boot = this_boot();
+    TRY(file_write(fd, seal.size, &seal, sizeof seal));
+    const struct timespec times[] = {{.tv_nsec = UTIME_NOW}, {.tv_sec = SEALED_MTIME}};
+    return futimens(fd, times) == 0 ? NULL : dbgfs_error_errno("cannot set a file's times");
+}
+
+struct dbgfs_error *seal_write(int fd, uint64_t *size)
+{
+    struct extent contents;
+    TRY(extent_of_file(fd, &contents));
+    struct seal seal = {.size = *size = contents.size};
+    TRY(checksum(contents, &seal.checksum));
+    return store(fd, seal);
+}
+
+struct dbgfs_error *seal_check(int fd, bool thorough, uint64_t *size)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return dbgfs_error_errno("cannot read");
+    struct extent contents = {.fd = fd, .size = (uint64_t)status.st_size};
+    struct seal seal;
+    TRY(extent_read(contents, contents.size - sizeof seal, &seal, sizeof seal));
+    *size = contents.size -= sizeof seal;
+    if (seal.size != contents.size)
+        return dbgfs_error_new(DBGFS_CORRUPT, "wrong size");
+    if (!thorough && status.st_mtime == SEALED_MTIME && seal.boot == this_boot())
+        return NULL;
+    uint64_t actual = 0;
+    TRY(checksum(contents, &actual));
+    if (actual != seal.checksum)
+        return dbgfs_error_new(DBGFS_CHECKSUM, "wrong checksum");
+    return thorough ? NULL : store(fd, seal);
+}

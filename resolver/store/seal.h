@@ -1,0 +1,13 @@
+/*
+ * The seal at the end of a cached file, which shows that it is as it was written. Files are not
+ * synced to disk, so the checksum is compared once after each boot, and after any later write.
+ */
+#pragma once
+
+#include "base/file.h"
+
+/* Seals the whole of `fd`, and gives its size without the seal. */
+struct dbgfs_error *seal_write(int fd, uint64_t *size);
+
+/* Checks the seal, and with `thorough` always the checksum. */
+struct dbgfs_error *seal_check(int fd, bool thorough, uint64_t *size);

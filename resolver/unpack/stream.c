@@ -1,0 +1,184 @@
+#include "unpack/stream.h"
+
+#include "base/parallel.h"
+#include "format/xz_index.h"
+#include "unpack/lane.h"
+
+#include <sys/param.h>
+
+enum {
+    MAX_LANES = 5,
+    SOLO_SIZE = 64 << 10, /* Less than this is not worth a thread. */
+    STREAM_AHEAD = 4 << 20,
+    BLOCK_AHEAD = 25 << 20, /* A whole block as xz writes it by default. */
+    /* How far a checksum may be, in compressed bytes, for a fraction of a second's decoding. */
+    NEAR_SLOW = 8 << 20,
+    NEAR_FAST = 64 << 20,
+};
+
+struct stream {
+    struct segments segments;
+    uint64_t *starts;
+    struct lane **lanes; /* NULL where a segment is not being decoded. */
+    size_t current;
+    struct chunk *chunk; /* Of the current segment; NULL until that is touched. */
+    size_t used;
+    uint64_t position;
+    uint64_t checked;
+    uint64_t expected_end;
+};
+
+struct stream *stream_open(struct extent file, enum codec codec)
+{
+    struct stream *stream = NEW(struct stream);
+    if (codec != CODEC_XZ || dbgfs_failed(xz_index_read(file, &stream->segments)) ||
+        stream->segments.count == 0)
+        VECTOR_PUSH(&stream->segments, (struct segment){.codec = codec, .input = file});
+    const size_t count = stream->segments.count;
+    stream->lanes = memory_zeroed(count, sizeof *stream->lanes);
+    stream->starts = memory_zeroed(count, sizeof *stream->starts);
+    for (size_t i = 1; i < count; i++)
+        stream->starts[i] = stream->starts[i - 1] + stream->segments.items[i - 1].output_size;
+    stream->expected_end = UINT64_MAX;
+    return stream;
+}
+
+static void leave_segment(struct stream *stream)
+{
+    chunk_free(TAKE(stream->chunk));
+    if (stream->lanes[stream->current])
+        lane_destroy(TAKE(stream->lanes[stream->current]));
+    stream->current++;
+}
+
+void stream_close(struct stream *stream)
+{
+    while (stream->current < stream->segments.count)
+        leave_segment(stream);
+    free(stream->segments.items);
+    free(stream->starts);
+    free(stream->lanes);
+    free(stream);
+}
+
+static struct lane *lane_of(struct stream *stream, size_t index)
+{
+    if (!stream->lanes[index])
+        stream->lanes[index] = lane_create(&stream->segments.items[index]);
+    return stream->lanes[index];
+}
+
+static void run_ahead(struct stream *stream)
+{
+    const size_t count = stream->segments.count;
+    if (stream->position < SOLO_SIZE)
+        return;
+    const size_t end = count == 1 ? 1 : stream->current + MIN(parallel_width(), MAX_LANES);
+    for (size_t i = stream->current; i < MIN(end, count); i++)
+        if (stream->starts[i] < stream->expected_end)
+            lane_run_ahead(lane_of(stream, i), count == 1 ? STREAM_AHEAD : BLOCK_AHEAD);
+}
+
+/* Makes sure of unused bytes, unless the current segment has no more. */
+static struct dbgfs_error *fill(struct stream *stream)
+{
+    while (!stream->chunk || (stream->used == stream->chunk->size && !stream->chunk->is_last)) {
+        chunk_free(stream->chunk);
+        run_ahead(stream);
+        stream->chunk = lane_next(lane_of(stream, stream->current));
+        stream->used = 0;
+    }
+    if (stream->used < stream->chunk->size)
+        return NULL;
+    const struct dbgfs_error *error = stream->chunk->error;
+    if (error)
+        return dbgfs_error_new(error->code, "%s", error->message);
+    stream->checked = stream->position;
+    return NULL;
+}
+
+struct dbgfs_error *stream_peek(struct stream *stream, const uint8_t **bytes, size_t *size)
+{
+    for (*size = 0; stream->current < stream->segments.count; leave_segment(stream)) {
+        TRY(fill(stream));
+        *bytes = stream->chunk->bytes + stream->used;
+        *size = stream->chunk->size - stream->used;
+        if (*size > 0)
+            break;
+    }
+    return NULL;
+}
+
+void stream_consume(struct stream *stream, size_t size)
+{
+    stream->used += size;
+    stream->position += size;
+}
+
+static size_t segment_at(const struct stream *stream, uint64_t offset)
+{
+    size_t low = 0;
+    for (size_t high = stream->segments.count; high - low > 1;) {
+        const size_t middle = low + (high - low) / 2;
+        *(stream->starts[middle] <= offset ? &low : &high) = middle;
+    }
+    return low;
+}
+
+struct dbgfs_error *stream_skip_to(struct stream *stream, uint64_t offset)
+{
+    const size_t target = segment_at(stream, offset);
+    if (target > stream->current) {
+        TRY(stream_confirm(stream, true));
+        while (stream->current < target)
+            leave_segment(stream);
+        stream->position = stream->checked = stream->starts[target];
+    }
+    for (size_t size = 1; size > 0 && stream->position < offset;) {
+        const uint8_t *bytes = NULL;
+        TRY(stream_peek(stream, &bytes, &size));
+        stream_consume(stream, MIN(size, offset - stream->position));
+    }
+    return NULL;
+}
+
+void stream_expect_end(struct stream *stream, uint64_t offset)
+{
+    stream->expected_end = offset;
+}
+
+uint64_t stream_position(const struct stream *stream)
+{
+    return stream->position;
+}
+
+uint64_t stream_restart_point(const struct stream *stream, uint64_t offset)
+{
+    return stream->starts[segment_at(stream, offset)];
+}
+
+uint64_t stream_checked(const struct stream *stream)
+{
+    return stream->checked;
+}
+
+bool stream_is_nearly_done(const struct stream *stream)
+{
+    return stream->current + 1 >= stream->segments.count && stream->chunk &&
+           stream->chunk->input_left <= NEAR_SLOW;
+}
+
+struct dbgfs_error *stream_confirm(struct stream *stream, bool always)
+{
+    if (!stream->chunk)
+        return NULL;
+    const enum codec codec = stream->segments.items[0].codec;
+    const bool is_fast = codec == CODEC_GZIP || codec == CODEC_ZSTD || codec == CODEC_LZ4;
+    if (!always && stream->chunk->input_left > (is_fast ? NEAR_FAST : NEAR_SLOW))
+        return NULL;
+    do {
+        stream_consume(stream, stream->chunk->size - stream->used);
+        TRY(fill(stream));
+    } while (stream->used < stream->chunk->size);
+    return NULL;
+}

@@ -1,0 +1,138 @@
+#include "unpack/unpack.h"
+
+#include "format/elf.h"
+#include "format/rpm.h"
+
+#include <sys/param.h>
+
+enum {
+    PIECE_SIZE = 256 << 10,
+    MAX_MEMBERS = 2000000,
+};
+
+/* In the order of trial. */
+static const struct unpack_format *const formats[] = {
+    &recording_format, &universal_format, &rpm_format, &libarchive_format, &single_format,
+};
+
+static struct dbgfs_error *open_input(struct unpacker *unpacker)
+{
+    struct sniffed outer;
+    TRY(sniff_extent(unpacker->input, &outer));
+    if (outer.content == CONTENT_RPM) {
+        AUTO_RPM struct rpm rpm = {0};
+        TRY(rpm_open(unpacker->input, &rpm));
+        unpacker->input = rpm.payload;
+        TRY(sniff_extent(unpacker->input, &outer));
+    }
+    unpacker->content = outer.content;
+    if (outer.content == CONTENT_COMPRESSED)
+        unpacker->stream = stream_open(unpacker->input, outer.codec);
+    return NULL;
+}
+
+struct dbgfs_error *unpacker_open(struct dbgfs_blob *container, struct unpacker *unpacker)
+{
+    *unpacker = (struct unpacker){.container = container, .input = container->extent};
+    TRY(open_input(unpacker));
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        unpacker->format = formats[i];
+        struct dbgfs_error *error = formats[i]->start(unpacker);
+        if (!dbgfs_error_catch(&error, DBGFS_ABSENT))
+            return error;
+    }
+    return dbgfs_error_new(DBGFS_CORRUPT, "not an archive that dbgfs reads");
+}
+
+void unpacker_close(struct unpacker *unpacker)
+{
+    if (unpacker->state)
+        unpacker->format->finish(unpacker->state);
+    if (unpacker->stream)
+        stream_close(unpacker->stream);
+    dbgfs_error_free(unpacker->damage);
+    *unpacker = (struct unpacker){0};
+}
+
+void unpacker_seek(struct unpacker *unpacker, struct dbgfs_bookmark place)
+{
+    unpacker->first_ordinal = place.ordinal;
+    if (place.offset > 0) {
+        unpacker->start = place;
+        unpacker->ordinal = place.ordinal;
+    }
+}
+
+struct dbgfs_error *unpacker_next(struct unpacker *unpacker, struct entry *entry)
+{
+    for (bool is_skipped = true; is_skipped;) {
+        if (unpacker->ordinal > MAX_MEMBERS)
+            return dbgfs_error_new(DBGFS_LIMIT, "more than %d members", MAX_MEMBERS);
+        *entry = (struct entry){.data_offset = DBGFS_PACKED, .place.ordinal = unpacker->ordinal};
+        is_skipped = false;
+        TRY(unpacker->format->next(unpacker, entry, &is_skipped));
+        is_skipped = entry->name && (is_skipped || unpacker->ordinal < unpacker->first_ordinal);
+        unpacker->ordinal++;
+    }
+    return NULL;
+}
+
+struct dbgfs_error *unpacker_read(struct unpacker *unpacker, void *bytes, size_t capacity,
+                                  size_t *size)
+{
+    *size = 0;
+    for (size_t got = 1; got > 0 && *size < capacity; *size += got)
+        TRY(unpacker->format->read(unpacker, (char *)bytes + *size, capacity - *size, &got));
+    return NULL;
+}
+
+struct dbgfs_error *unpacker_pour(struct unpacker *unpacker, byte_sink *sink, void *context)
+{
+    AUTO_FREE void *piece = memory_allocate(PIECE_SIZE);
+    uint64_t total = 0;
+    for (size_t size = PIECE_SIZE; size == PIECE_SIZE;) {
+        TRY(unpacker_read(unpacker, piece, PIECE_SIZE, &size));
+        if ((total += size) > MAX_FILE_SIZE)
+            return dbgfs_error_new(DBGFS_LIMIT, "larger than 64 GiB");
+        TRY(sink(context, piece, size));
+    }
+    return NULL;
+}
+
+uint64_t unpacker_distance(const struct unpacker *unpacker, struct dbgfs_bookmark place)
+{
+    if (place.offset == 0)
+        return place.ordinal;
+    return unpacker->stream ? place.offset - stream_restart_point(unpacker->stream, place.offset)
+                            : 0;
+}
+
+struct dbgfs_error *unpacker_input(struct unpacker *unpacker, uint64_t *position, void *bytes,
+                                   size_t capacity, size_t *size)
+{
+    if (unpacker->stream) {
+        const uint8_t *decoded = NULL;
+        TRY(stream_skip_to(unpacker->stream, *position));
+        TRY(stream_peek(unpacker->stream, &decoded, size));
+        if ((*size = MIN(*size, capacity)) > 0)
+            memcpy(bytes, decoded, *size);
+        stream_consume(unpacker->stream, *size);
+    } else {
+        *size = MIN(capacity, unpacker->input.size - MIN(*position, unpacker->input.size));
+        if (*size > 0)
+            TRY(extent_read(unpacker->input, *position, bytes, *size));
+    }
+    *position += *size;
+    return NULL;
+}
+
+struct dbgfs_error *unpacker_head(struct unpacker *unpacker, uint8_t head[SNIFF_SIZE], size_t *size)
+{
+    if (!unpacker->stream)
+        return unpacker_input(unpacker, &(uint64_t){0}, head, SNIFF_SIZE, size);
+    const uint8_t *decoded = NULL;
+    TRY(stream_peek(unpacker->stream, &decoded, size));
+    if ((*size = MIN(*size, SNIFF_SIZE)) > 0)
+        memcpy(head, decoded, *size);
+    return NULL;
+}

@@ -1,0 +1,9 @@
+#include "command.h"
+
+static struct dbgfs_error *run(struct invocation *invocation)
+{
+    fail_usage(invocation, "this command is not built yet");
+}
+
+const struct command pack_command = {
+    .name = "pack", .usage = "", .help = "Not built yet", .run = run};

@@ -1,0 +1,7 @@
+/* A private directory for one command's tree. */
+#pragma once
+
+#include "dbgfs/error.h"
+
+/* Makes one whose path needs no quoting in any debugger, after clearing away dead runs' mounts. */
+struct dbgfs_error *place_make(char **path);

@@ -1,0 +1,60 @@
+#include "command.h"
+
+#include <stdio.h>
+
+const char *argp_program_version = "dbgfs " DBGFS_VERSION;
+
+static const struct command *const commands[] = {
+    &run_command,     &mount_command,     &unmount_command, &status_command, &ls_command,
+    &explain_command, &prefetch_command,  &pack_command,    &replay_command, &export_command,
+    &dwp_command,     &symbolize_command, &trace_command,   &cache_command,
+};
+
+static void print_help(FILE *stream)
+{
+    fputs("Usage: dbgfs COMMAND [OPTION]... [ARGUMENT]...\n"
+          "Shows debuggers the debug files in packages, archives, recordings and servers.\n\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  %-10s %.*s\n", commands[i]->name, (int)strcspn(commands[i]->help, "\v"),
+                commands[i]->help);
+    fputs("\n'dbgfs COMMAND --help' says more. 'dbgfs --version' gives the version.\n", stream);
+}
+
+static int run(const struct command *command, int argc, char **argv)
+{
+    CLEANUP(invocation_clear) struct invocation invocation;
+    invocation_parse(command, argc, argv, &invocation);
+    /* A mount or a recording may need a descriptor for each of thousands of files. */
+    getrlimit(RLIMIT_NOFILE, &invocation.file_limit);
+    const rlim_t most = invocation.file_limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
+
+    struct dbgfs_error *error = command->run(&invocation);
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+        error = dbgfs_error_errno("cannot write the output");
+    if (error)
+        say_text(error->message);
+    return dbgfs_failed(error) ? EXIT_FAILURE : invocation.status;
+}
+
+int main(int argc, char **argv)
+{
+    const char *word = argc > 1 ? argv[1] : "";
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (text_equal(word, commands[i]->name))
+            return run(commands[i], argc - 1, argv + 1);
+    if (text_equal(word, "--version") || text_equal(word, "-V")) {
+        puts(argp_program_version);
+        return EXIT_SUCCESS;
+    }
+    if (text_equal(word, "--help") || text_equal(word, "-h") || text_equal(word, "help")) {
+        print_help(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (*word)
+        say("'%s' is not a command; see 'dbgfs --help'", word);
+    else
+        print_help(stderr);
+    return EXIT_USAGE;
+}
