@@ -3,6 +3,7 @@
 
 #include "directories.h"
 #include "misses.h"
+#include "prefetch.h"
 #include "programs.h"
 #include "tree.h"
 
@@ -13,6 +14,7 @@ struct tree {
     struct directories directories;
     struct programs programs;
     struct misses misses;
+    struct prefetcher *prefetcher;
 };
 
 /* In each function `rest` is the path below the area, "" for the area itself. */
@@ -29,7 +31,7 @@ struct area {
 };
 
 extern const struct area build_id_area, builds_area, files_area, programs_area, units_area,
-    control_area, dsym_area, mirror_area;
+    control_area, dsym_area, sysroot_area, mirror_area;
 
 /* Answers with a relative link to a path in the tree. */
 struct dbgfs_error *answer_link(const struct request *request, struct answer *answer,

@@ -6,7 +6,7 @@
 
 static const struct area *const areas[] = {
     &build_id_area, &builds_area,  &files_area, &programs_area,
-    &units_area,    &control_area, &dsym_area,
+    &units_area,    &control_area, &dsym_area,  &sysroot_area,
 };
 
 struct tree *tree_create(struct dbgfs_resolver *resolver, const struct dbgfs_options *options,
@@ -16,11 +16,13 @@ struct tree *tree_create(struct dbgfs_resolver *resolver, const struct dbgfs_opt
     tree->resolver = resolver;
     tree->options = options;
     tree->covered = covered;
+    tree->prefetcher = prefetcher_create(resolver);
     return tree;
 }
 
 void tree_destroy(struct tree *tree)
 {
+    prefetcher_destroy(tree->prefetcher);
     directories_clear(&tree->directories);
     programs_clear(&tree->programs);
     misses_clear(&tree->misses);

@@ -13,8 +13,8 @@ resolver_libraries = [
 ]
 
 resolver_sources = files('program.c', 'resolver.c')
-foreach directory : ['base', 'closure', 'derive', 'format', 'index', 'net', 'recording', 'source',
-  'store', 'symbolize', 'unpack']
+foreach directory : ['base', 'closure', 'derive', 'export', 'format', 'index', 'net', 'recording',
+  'source', 'sourcecode', 'store', 'symbolize', 'sysroot', 'unpack']
   subdir(directory)
 endforeach
 

@@ -3,7 +3,7 @@ foreach command : ['cache', 'dwp', 'explain', 'export', 'ls', 'mount', 'pack', '
   'run', 'status', 'symbolize', 'trace', 'unmount']
   tool_sources += files('commands' / command + '.c')
 endforeach
-foreach directory : ['explain', 'launch']
+foreach directory : ['explain', 'export', 'launch', 'pack', 'symbolize']
   subdir(directory)
 endforeach
 

@@ -40,6 +40,7 @@ static struct dbgfs_error *settle(const struct request *request, const char *res
     struct dbgfs_key key = {0};
     const enum leaf leaf = parse(rest, &key.id);
     key.kind = leaf == LEAF_PROGRAM ? DBGFS_KEY_EXECUTABLE : DBGFS_KEY_DEBUGINFO;
+    prefetcher_notice(request->tree->prefetcher, request);
     AUTO_FILE struct dbgfs_file file = {0};
     TRY(dbgfs_find(request->tree->resolver, &key, &file));
     /* llvm-symbolizer knows no other name for a stripped program's units. */

@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "source/source.h"
+#include "source/stores.h"
 
 enum {
     MAX_ATTEMPTS = 3,
@@ -19,8 +20,9 @@ void dbgfs_candidates_clear(struct dbgfs_candidates *candidates)
     *candidates = (struct dbgfs_candidates){0};
 }
 
-static struct dbgfs_error *gather(struct dbgfs_resolver *resolver, const struct dbgfs_key *key,
-                                  bool seeks_all, struct dbgfs_candidates *candidates)
+static struct dbgfs_error *gather_listed(struct dbgfs_resolver *resolver,
+                                         const struct dbgfs_key *key, bool seeks_all,
+                                         struct dbgfs_candidates *candidates)
 {
     for (int attempt = 1;; attempt++) {
         AUTO_QUEST struct quest quest = {0};
@@ -38,27 +40,49 @@ static struct dbgfs_error *gather(struct dbgfs_resolver *resolver, const struct 
     }
 }
 
+static bool any_fits(const struct dbgfs_candidates *candidates)
+{
+    VECTOR_EACH(candidate, candidates)
+        if (!candidate->objection)
+            return true;
+    return false;
+}
+
 /* A symbol table is better than nothing. */
 static void settle_for_symbols(const struct dbgfs_key *key, struct dbgfs_candidates *candidates)
 {
     VECTOR_EACH(candidate, candidates)
-        if (!candidate->objection)
-            return;
-    VECTOR_EACH(candidate, candidates) {
         if (key->kind == DBGFS_KEY_DEBUGINFO && candidate->file.roles & DBGFS_SYMBOLS &&
-            dbgfs_id_equal(&candidate->file.id, &key->id)) {
+            dbgfs_id_equal(&candidate->file.id, &key->id) && !any_fits(candidates))
             free(TAKE(candidate->objection));
-            return;
-        }
+}
+
+/* A source that fails does not keep the stores from being asked, but then nothing is absent. */
+static struct dbgfs_error *gather(struct dbgfs_resolver *resolver, const struct dbgfs_key *key,
+                                  bool seeks_all, struct dbgfs_candidates *candidates)
+{
+    struct dbgfs_error *error = gather_listed(resolver, key, seeks_all, candidates);
+    if (any_fits(candidates))
+        return error;
+    struct dbgfs_error *remote = stores_fetch(resolver, key);
+    if (!remote) {
+        dbgfs_error_free(error);
+        dbgfs_candidates_clear(candidates);
+        error = gather_listed(resolver, key, seeks_all, candidates);
+    } else if (!error && remote->code != DBGFS_ABSENT) {
+        error = TAKE(remote);
     }
+    dbgfs_error_free(remote);
+    settle_for_symbols(key, candidates);
+    if (any_fits(candidates))
+        dbgfs_error_free(TAKE(error));
+    return error;
 }
 
 struct dbgfs_error *dbgfs_find_all(struct dbgfs_resolver *resolver, const struct dbgfs_key *key,
                                    struct dbgfs_candidates *candidates)
 {
-    TRY(gather(resolver, key, true, candidates));
-    settle_for_symbols(key, candidates);
-    return NULL;
+    return gather(resolver, key, true, candidates);
 }
 
 static struct dbgfs_error *none_fits(const struct dbgfs_candidates *candidates)
@@ -107,7 +131,6 @@ struct dbgfs_error *dbgfs_find(struct dbgfs_resolver *resolver, const struct dbg
     TRY(gather(resolver, key, by_name_alone, &candidates));
     if (by_name_alone)
         return choose_unique(resolver, &candidates, file);
-    settle_for_symbols(key, &candidates);
     VECTOR_EACH(candidate, &candidates) {
         if (!candidate->objection) {
             *file = TAKE(candidate->file);

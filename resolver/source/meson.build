@@ -1,1 +1,1 @@
-resolver_sources += files('local.c', 'nearby.c', 'source.c')
+resolver_sources += files('local.c', 'nearby.c', 'source.c', 'stores.c')

@@ -1,0 +1,12 @@
+/* Debuggers ask for one library at a time. This fetches the others ahead of them. */
+#pragma once
+
+#include "tree.h"
+
+struct prefetcher;
+
+struct prefetcher *prefetcher_create(struct dbgfs_resolver *resolver);
+void prefetcher_destroy(struct prefetcher *prefetcher);
+
+/* Told of each request for a build by its ID, before that is settled. */
+void prefetcher_notice(struct prefetcher *prefetcher, const struct request *request);

@@ -1,0 +1,1 @@
+resolver_sources += files()
