@@ -11,7 +11,7 @@
 
 static int errno_of(const struct dbgfs_error *error)
 {
-    return error->code == DBGFS_ABSENT ? ENOENT : error->code == DBGFS_STALE ? ESTALE : EIO;
+    return error->code == DBGFS_STALE ? ESTALE : EIO;
 }
 
 static void *pointer_in(const struct fuse_file_info *file)
@@ -75,7 +75,8 @@ static bool settle(fuse_req_t request, fuse_ino_t number, struct answer *answer,
         return false;
     struct dbgfs_error *error =
         tree_settle(&(struct request){fs->tree, path, caller.pid, caller.uid}, answer);
-    const int failure = error ? errno_of(error) : 0;
+    const bool is_absent = error && (error->code == DBGFS_ABSENT || dbgfs_error_is_damage(error));
+    const int failure = is_absent ? ENOENT : error ? errno_of(error) : 0;
     if (error && error->code == DBGFS_SYSTEM)
         fs->report(error->message);
     dbgfs_error_free(error);

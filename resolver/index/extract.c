@@ -38,8 +38,8 @@ static struct dbgfs_error *unpack_entry(struct dbgfs_resolver *resolver, struct 
     TRY(draft_start(resolver->cache, &draft));
     struct unpacking unpacking = {resolver, {draft.fd, 0}};
     struct dbgfs_error *error = unpacker_pour(unpacker, sparse_sink, &unpacking);
-    /* What there is of a core is still worth having. */
-    if (file->roles & DBGFS_CORE)
+    /* What there is of a core or an archive is still worth having. */
+    if (file->roles & (DBGFS_CORE | DBGFS_CONTAINER))
         dbgfs_error_catch(&error, DBGFS_TRUNCATED);
     TRY(error);
     TRY(dbgfs_blob_check(unpacker->container));
@@ -116,6 +116,24 @@ static struct dbgfs_error *unpack_chosen(struct dbgfs_resolver *resolver, struct
     return dbgfs_error_new(DBGFS_STALE, "no longer in its archive");
 }
 
+static struct dbgfs_error *unpack_pass(struct dbgfs_resolver *resolver, struct dbgfs_blob *outer,
+                                       const struct dbgfs_file *container, bool with_neighbours,
+                                       const struct dbgfs_file *file, struct dbgfs_blob **blob)
+{
+    AUTO_UNPACKER struct unpacker unpacker = {0};
+    TRY(unpacker_open(outer, &unpacker));
+    AUTO_FILES struct dbgfs_files chosen = {0};
+    if (with_neighbours)
+        TRY(choose_neighbours(resolver, &unpacker, container, file, &chosen));
+    if (chosen.count == 0)
+        VECTOR_PUSH(&chosen, dbgfs_file_copy(file));
+    struct dbgfs_error *error = unpack_chosen(resolver, &unpacker, &chosen, file, blob);
+    if (!*blob)
+        return error;
+    dbgfs_error_free(error);
+    return NULL;
+}
+
 static struct dbgfs_error *unpack_member(struct dbgfs_resolver *resolver,
                                          const struct dbgfs_file *container,
                                          const struct dbgfs_file *file, struct dbgfs_blob **blob)
@@ -126,18 +144,11 @@ static struct dbgfs_error *unpack_member(struct dbgfs_resolver *resolver,
         return NULL;
     AUTO_BLOB struct dbgfs_blob *outer = NULL;
     TRY(extract(resolver, container, &outer));
-    AUTO_UNPACKER struct unpacker unpacker = {0};
-    TRY(unpacker_open(outer, &unpacker));
-    AUTO_FILES struct dbgfs_files chosen = {0};
-    if (recent_count_pass(&resolver->recent, &container->key) > 0)
-        TRY(choose_neighbours(resolver, &unpacker, container, file, &chosen));
-    if (chosen.count == 0)
-        VECTOR_PUSH(&chosen, dbgfs_file_copy(file));
-    struct dbgfs_error *error = unpack_chosen(resolver, &unpacker, &chosen, file, blob);
-    if (!*blob)
-        return error;
-    dbgfs_error_free(error);
-    return NULL;
+    /* Damage among the neighbours need not be in the way of the file itself. */
+    if (recent_count_pass(&resolver->recent, &container->key) > 0 &&
+        !dbgfs_failed(unpack_pass(resolver, outer, container, true, file, blob)))
+        return NULL;
+    return unpack_pass(resolver, outer, container, false, file, blob);
 }
 
 static struct dbgfs_error *open_in_place(struct dbgfs_resolver *resolver, struct dbgfs_blob *outer,

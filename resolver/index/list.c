@@ -29,6 +29,8 @@ static struct dbgfs_error *sweep_one(void *context, size_t index)
 /* Goes through the unfinished roots, smallest first, for as long as they fit in `size`. */
 static struct dbgfs_error *sweep_source(struct source *source, enum depth depth, uint64_t size)
 {
+    static const enum dbgfs_progress needs[] = {
+        [DEPTH_SURVEY] = DBGFS_UNSEEN, [DEPTH_SCAN] = DBGFS_PARTIAL, [DEPTH_FULL] = DBGFS_LISTED};
     struct sweep sweep = {.depth = depth};
     TRY(quest_start(source->resolver, NULL, &sweep.quest));
     do {
@@ -36,8 +38,7 @@ static struct dbgfs_error *sweep_source(struct source *source, enum depth depth,
         TRY(catalog_unfinished(source->resolver->catalog, source->number, &unfinished));
         uint64_t total = 0;
         VECTOR_EACH(root, &unfinished)
-            if ((depth != DEPTH_SURVEY || root->progress == DBGFS_UNSEEN) &&
-                (total += root->size) <= size)
+            if (root->progress >= needs[depth] && (total += root->size) <= size)
                 VECTOR_PUSH(&sweep.roots, TAKE(*root));
         sweep.quest.met_other = false;
         dbgfs_error_free(parallel_for(sweep.roots.count, sweep_one, &sweep));
@@ -55,7 +56,8 @@ struct dbgfs_error *dbgfs_index(struct dbgfs_resolver *resolver, enum dbgfs_effo
         if (effort == DBGFS_GLANCE && source->glanced == versions)
             continue;
         TRY(sweep_source(source, DEPTH_SURVEY, UINT64_MAX));
-        TRY(sweep_source(source, DEPTH_FULL, effort == DBGFS_FULL ? UINT64_MAX : GLANCE_SIZE));
+        TRY(effort == DBGFS_FULL ? sweep_source(source, DEPTH_FULL, UINT64_MAX)
+                                 : sweep_source(source, DEPTH_SCAN, GLANCE_SIZE));
         source->glanced = versions;
         TRY(source_report(source));
     }

@@ -102,7 +102,11 @@ static struct dbgfs_error *unpack(struct scan *scan, struct unpacker *unpacker,
     TRY(draft_start(scan->quest->resolver->cache, &scan->spool));
     struct spooling spooling = {scan, {scan->spool.fd, 0}};
     TRY(spool_sink(&spooling, head, size));
-    TRY(unpacker_pour(unpacker, spool_sink, &spooling));
+    struct dbgfs_error *error = unpacker_pour(unpacker, spool_sink, &spooling);
+    /* What there is of an archive may hold whole members, and its own reading reports the cut. */
+    if (content_is_container(*content) && *content != CONTENT_UNIVERSAL)
+        dbgfs_error_catch(&error, DBGFS_TRUNCATED);
+    TRY(error);
     *contents = (struct extent){.fd = scan->spool.fd, .size = spooling.position.offset};
     /* The spool is overwritten rather than emptied, which spares the kernel new pages. */
     return ftruncate(contents->fd, (off_t)contents->size) == 0

@@ -12,6 +12,7 @@ enum {
     MAX_MEMBERS = 4000000,
     MAX_EXPANSION = 1000,
     MAX_PROBES = 16, /* Each lists every member, so many cost more than one scan. */
+    MAX_FAILURES = 100,
     FLUSH_MS = 1000,
     FLUSH_CHANGES = 10000,
 };
@@ -173,11 +174,17 @@ static struct dbgfs_error *read_members(struct level *level, bool *is_done)
     }
     if (*is_done)
         level->current.ordinal = unpacker->ordinal;
+    return NULL;
+}
+
+static struct dbgfs_error *confirm(struct level *level, bool is_done)
+{
+    struct stream *stream = level->unpacker.stream;
     /* A compressed core or log need not be decoded to its end only to be named. */
-    if (!unpacker->stream || unpacker->format == &single_format)
+    if (!stream || level->unpacker.format == &single_format)
         return NULL;
-    stream_expect_end(unpacker->stream, stream_position(unpacker->stream));
-    return stream_confirm(unpacker->stream, *is_done);
+    stream_expect_end(stream, stream_position(stream));
+    return stream_confirm(stream, is_done);
 }
 
 /* Forgets the members whose bytes may be wrong. */
@@ -190,17 +197,34 @@ static void drop_suspects(struct level *level, enum dbgfs_error_code code)
         code == DBGFS_CHECKSUM ? level->unchecked : level->current.ordinal;
 }
 
-static struct dbgfs_error *open_level(struct level *level, struct dbgfs_blob *blob)
+/* Reads from the current place on. Sets `*is_done` at the end of the container. */
+static struct dbgfs_error *read_on(struct level *level, struct dbgfs_blob *blob, bool *is_done)
 {
     if (level->nesting > MAX_NESTING)
         return dbgfs_error_new(DBGFS_LIMIT, "archives are nested more than %d deep", MAX_NESTING);
+    unpacker_close(&level->unpacker);
     TRY(unpacker_open(blob, &level->unpacker));
-    const struct dbgfs_bookmark resume = level->container->resume;
-    level->saved = level->current = resume;
-    level->stop_offset = (resume.offset ? resume.offset : resume.ordinal) +
-                         unpacker_distance(&level->unpacker, resume);
-    unpacker_seek(&level->unpacker, resume);
-    return NULL;
+    if (level->is_probe && !level->unpacker.has_index)
+        return NULL;
+    const struct dbgfs_bookmark start = level->current;
+    level->stop_offset = MAX(level->stop_offset, (start.offset ? start.offset : start.ordinal) +
+                                                     unpacker_distance(&level->unpacker, start));
+    unpacker_seek(&level->unpacker, start);
+    TRY(read_members(level, is_done));
+    struct dbgfs_error *error = confirm(level, *is_done);
+    if (*is_done || !dbgfs_error_is_damage(error))
+        return error;
+    /* Only reading the members on the way shows which of them the damage spares. */
+    dbgfs_error_free(error);
+    level->stop_offset = UINT64_MAX;
+    return read_on(level, blob, is_done);
+}
+
+/* A limit on the whole root is the root's own problem. */
+static bool is_own_damage(const struct level *level, const struct dbgfs_error *error)
+{
+    return dbgfs_error_is_damage(error) &&
+           (!level->outer || (level->scan->bytes_left >= 0 && level->scan->members <= MAX_MEMBERS));
 }
 
 static struct dbgfs_error *scan_container(struct scan *scan, struct level *outer,
@@ -211,25 +235,25 @@ static struct dbgfs_error *scan_container(struct scan *scan, struct level *outer
                           .outer = outer,
                           .container = container,
                           .nesting = outer ? outer->nesting + 1 : 1,
-                          .is_probe = is_probe};
+                          .is_probe = is_probe,
+                          .saved = container->resume,
+                          .current = container->resume};
     bool is_done = false;
-    struct dbgfs_error *error = open_level(&level, blob);
-    if (!error && (!is_probe || level.unpacker.has_index))
-        error = read_members(&level, &is_done);
+    struct dbgfs_error *error = read_on(&level, blob, &is_done);
+    for (int failures = 1; is_own_damage(&level, error); failures++) {
+        drop_suspects(&level, error->code);
+        AUTO_FREE char *problem =
+            text_format("%s%s", error->message,
+                        error->code == DBGFS_TRUNCATED ? "; download or copy it again" : "");
+        changes_add_problem(&scan->changes, container, problem);
+        is_done = is_done || error->code == DBGFS_LIMIT || failures == MAX_FAILURES ||
+                  !unpacker_find_intact(&level.unpacker, &level.current);
+        dbgfs_error_free(error);
+        level.unchecked = level.current.ordinal;
+        error = is_done ? NULL : read_on(&level, blob, &is_done);
+    }
     if (level.unpacker.damage)
         changes_add_problem(&scan->changes, container, level.unpacker.damage->message);
-    /* A limit on the whole root is the root's problem. */
-    if (dbgfs_error_is_damage(error) &&
-        (!outer || (scan->bytes_left >= 0 && scan->members <= MAX_MEMBERS))) {
-        drop_suspects(&level, error->code);
-        if (error->code == DBGFS_TRUNCATED) {
-            AUTO_FREE char *message = error->message;
-            error->message = text_format("%s; download or copy it again", message);
-        }
-        changes_add_problem(&scan->changes, container, error->message);
-        dbgfs_error_free(TAKE(error));
-        is_done = true;
-    }
     if (!error)
         note_progress(&level, is_done ? DBGFS_INDEXED : container->progress);
     unpacker_close(&level.unpacker);

@@ -163,6 +163,7 @@ static struct dbgfs_error *evict(struct cache *cache, int tally, uint64_t size, 
         const uint64_t used = (uint64_t)status.st_blocks * BLOCK_SIZE;
         VECTOR_PUSH(&files, (struct cached_file){*name, used, status.st_atim});
         usage->size += used;
+        usage->files++;
     }
     VECTOR_SORT(&files, least_recent_first);
     if (usage->size <= size)
@@ -170,10 +171,9 @@ static struct dbgfs_error *evict(struct cache *cache, int tally, uint64_t size, 
     VECTOR_EACH(file, &files) {
         if (usage->size > target && remove_unless_open(cache->blobs, file->name)) {
             usage->size -= file->size;
-            usage->removed++;
+            usage->files--;
         }
     }
-    usage->files = files.count - usage->removed;
     return file_write(tally, 0, &usage->size, sizeof usage->size);
 }
 
@@ -220,20 +220,17 @@ struct dbgfs_error *cache_trim(struct cache *cache, uint64_t size, struct cache_
     return evict(cache, tally, size, size, usage);
 }
 
-struct dbgfs_error *cache_verify(struct cache *cache, struct cache_usage *usage)
+struct dbgfs_error *cache_verify(struct cache *cache, struct texts *damaged)
 {
     AUTO_TEXTS struct texts names = {0};
     TRY(dbgfs_error_wrap(directory_names(AT_FDCWD, cache->blobs, &names), "%s", cache->blobs));
-    size_t removed = 0;
     VECTOR_EACH(name, &names) {
         AUTO_FREE char *path = path_join(cache->blobs, *name);
         AUTO_CLOSE int fd = **name == '.' ? -1 : open(path, O_RDONLY | O_NOATIME | O_CLOEXEC);
         uint64_t size = 0;
         if (fd >= 0 && dbgfs_failed(seal_check(fd, true, &size)) && unlink(path) == 0)
-            removed++;
+            texts_add(damaged, path);
     }
-    TRY(cache_trim(cache, UINT64_MAX, usage));
-    usage->removed = removed;
     return NULL;
 }
 

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/text.h"
 #include "dbgfs/blob.h"
 
 struct cache;
@@ -40,7 +41,6 @@ struct dbgfs_error *draft_commit(struct cache *cache, struct draft *draft, struc
 struct cache_usage {
     uint64_t size;
     size_t files;
-    size_t removed;
 };
 
 /* Removes abandoned drafts, then the least recently used files until `size` bytes are left. */
@@ -49,5 +49,5 @@ struct dbgfs_error *cache_trim(struct cache *cache, uint64_t size, struct cache_
 /* Files that were open may have kept the cache past its limit. */
 void cache_enforce_limit(struct cache *cache);
 
-/* Reads every file, and removes those that fail their checksum. */
-struct dbgfs_error *cache_verify(struct cache *cache, struct cache_usage *usage);
+/* Reads every file, removes those that fail their checksum, and adds their paths to `damaged`. */
+struct dbgfs_error *cache_verify(struct cache *cache, struct texts *damaged);

@@ -10,6 +10,7 @@
 enum {
     BUFFER_SIZE = 128 << 10,
     HEADER_READ_SIZE = 4 << 10, /* After a jump, often only a header is wanted. */
+    READ_STEP = 4 << 10,
     MAX_NAME_SIZE = 4096,
 };
 
@@ -177,7 +178,8 @@ static struct dbgfs_error *read_data(struct unpacker *unpacker, void *bytes, siz
                                      size_t *size)
 {
     struct state *state = unpacker->state;
-    const la_ssize_t got = archive_read_data(state->archive, bytes, capacity);
+    /* archive_read_data drops what it has copied when it fails, so it copies little at a time. */
+    const la_ssize_t got = archive_read_data(state->archive, bytes, MIN(capacity, READ_STEP));
     *size = (size_t)MAX(got, 0);
     return got < 0 ? failure(state) : NULL;
 }

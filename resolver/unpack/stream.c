@@ -157,6 +157,15 @@ uint64_t stream_restart_point(const struct stream *stream, uint64_t offset)
     return stream->starts[segment_at(stream, offset)];
 }
 
+bool stream_abandon_block(struct stream *stream)
+{
+    if (stream->current + 1 >= stream->segments.count)
+        return false;
+    leave_segment(stream);
+    stream->position = stream->checked = stream->starts[stream->current];
+    return true;
+}
+
 uint64_t stream_checked(const struct stream *stream)
 {
     return stream->checked;

@@ -24,6 +24,9 @@ uint64_t stream_position(const struct stream *stream);
 /* The last place at or before `offset` where decoding can start. */
 uint64_t stream_restart_point(const struct stream *stream, uint64_t offset);
 
+/* Gives up on the current block, and moves to the next. False if there is none. */
+bool stream_abandon_block(struct stream *stream);
+
 /* Checksums have held for all that was read before this offset. */
 uint64_t stream_checked(const struct stream *stream);
 

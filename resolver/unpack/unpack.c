@@ -7,6 +7,7 @@
 
 enum {
     PIECE_SIZE = 256 << 10,
+    TAR_BLOCK_SIZE = 512,
     MAX_MEMBERS = 2000000,
 };
 
@@ -66,7 +67,7 @@ void unpacker_seek(struct unpacker *unpacker, struct dbgfs_bookmark place)
 struct dbgfs_error *unpacker_next(struct unpacker *unpacker, struct entry *entry)
 {
     for (bool is_skipped = true; is_skipped;) {
-        if (unpacker->ordinal > MAX_MEMBERS)
+        if (unpacker->ordinal - unpacker->start.ordinal > MAX_MEMBERS)
             return dbgfs_error_new(DBGFS_LIMIT, "more than %d members", MAX_MEMBERS);
         *entry = (struct entry){.data_offset = DBGFS_PACKED, .place.ordinal = unpacker->ordinal};
         is_skipped = false;
@@ -91,12 +92,40 @@ struct dbgfs_error *unpacker_pour(struct unpacker *unpacker, byte_sink *sink, vo
     AUTO_FREE void *piece = memory_allocate(PIECE_SIZE);
     uint64_t total = 0;
     for (size_t size = PIECE_SIZE; size == PIECE_SIZE;) {
-        TRY(unpacker_read(unpacker, piece, PIECE_SIZE, &size));
-        if ((total += size) > MAX_FILE_SIZE)
-            return dbgfs_error_new(DBGFS_LIMIT, "larger than 64 GiB");
-        TRY(sink(context, piece, size));
+        struct dbgfs_error *error = unpacker_read(unpacker, piece, PIECE_SIZE, &size);
+        struct dbgfs_error *refusal = (total += size) > MAX_FILE_SIZE
+                                          ? dbgfs_error_new(DBGFS_LIMIT, "larger than 64 GiB")
+                                          : sink(context, piece, size);
+        if (refusal)
+            dbgfs_error_free(error);
+        TRY(refusal ? refusal : error);
     }
     return NULL;
+}
+
+static struct dbgfs_error *find_header(struct unpacker *unpacker, struct dbgfs_bookmark *place)
+{
+    for (uint64_t at = align_up(stream_position(unpacker->stream), TAR_BLOCK_SIZE);;) {
+        uint8_t block[TAR_BLOCK_SIZE];
+        /* No true ordinal is this high, and it does not depend on where the damage showed. */
+        *place = (struct dbgfs_bookmark){at / TAR_BLOCK_SIZE, at};
+        for (size_t size = 0, got = 0; size < sizeof block; size += got) {
+            TRY(unpacker_input(unpacker, &at, block + size, sizeof block - size, &got));
+            if (got == 0)
+                return dbgfs_error_new(DBGFS_ABSENT, "no further header");
+        }
+        if (sniff(block, sizeof block).content == CONTENT_TAR)
+            return NULL;
+    }
+}
+
+bool unpacker_find_intact(struct unpacker *unpacker, struct dbgfs_bookmark *place)
+{
+    while (unpacker->stream && unpacker->content == CONTENT_TAR &&
+           stream_abandon_block(unpacker->stream))
+        if (!dbgfs_failed(find_header(unpacker, place)))
+            return true;
+    return false;
 }
 
 uint64_t unpacker_distance(const struct unpacker *unpacker, struct dbgfs_bookmark place)

@@ -71,8 +71,11 @@ struct dbgfs_error *unpacker_next(struct unpacker *unpacker, struct entry *entry
 struct dbgfs_error *unpacker_read(struct unpacker *unpacker, void *bytes, size_t capacity,
                                   size_t *size);
 
-/* Passes the rest of the current packed entry to `sink`. */
+/* Passes the rest of the current packed entry to `sink`, and on failure what came before. */
 struct dbgfs_error *unpacker_pour(struct unpacker *unpacker, byte_sink *sink, void *context);
+
+/* After damage in one block of a compressed tar file, finds the first header in a later block. */
+bool unpacker_find_intact(struct unpacker *unpacker, struct dbgfs_bookmark *place);
 
 /* A measure of the work that a new unpacker needs to reach `place`. */
 uint64_t unpacker_distance(const struct unpacker *unpacker, struct dbgfs_bookmark place);

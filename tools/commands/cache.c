@@ -4,51 +4,49 @@
 #include "store/cache.h"
 #include "store/catalog.h"
 
-static struct dbgfs_error *collect(struct cache *cache, bool all, struct cache_usage *usage)
+static struct dbgfs_error *collect(struct cache *cache, bool all)
 {
     struct catalog *catalog = NULL;
     struct dbgfs_error *error = catalog_open(cache_directory(cache), &catalog);
     if (!error)
         error = catalog_collect(catalog, all);
     catalog_close(catalog);
-    TRY(error);
-    return cache_trim(cache, all ? 0 : cache_limit(cache), usage);
+    return error;
 }
 
-static struct dbgfs_error *act(const struct invocation *invocation, struct cache *cache,
-                               struct cache_usage *usage)
+static struct dbgfs_error *verify(struct invocation *invocation, struct cache *cache)
 {
-    const char *action = invocation->arguments.items[0];
-    if (text_equal(action, "info"))
-        return cache_trim(cache, UINT64_MAX, usage);
-    if (text_equal(action, "verify"))
-        return cache_verify(cache, usage);
-    if (!text_equal(action, "gc") && !text_equal(action, "clear"))
-        fail_usage(invocation, "'%s' is not one of info, gc, verify and clear", action);
-    return collect(cache, text_equal(action, "clear"), usage);
+    AUTO_TEXTS struct texts damaged = {0};
+    TRY(cache_verify(cache, &damaged));
+    VECTOR_EACH(path, &damaged)
+        say("%s: damaged, and removed; it will be made again", *path);
+    invocation->status = damaged.count > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    return NULL;
 }
 
 static struct dbgfs_error *run(struct invocation *invocation)
 {
     const struct dbgfs_options *options = &invocation->options;
+    const char *action = invocation->arguments.items[0];
+    const bool is_clear = text_equal(action, "clear");
+    const bool collects = is_clear || text_equal(action, "gc");
+    if (!collects && !text_equal(action, "info") && !text_equal(action, "verify"))
+        fail_usage(invocation, "'%s' is not one of info, gc, verify and clear", action);
     AUTO(cache_close) struct cache *cache = NULL;
     TRY(cache_open(options->cache_directory, options->cache_limit, &cache));
+    if (text_equal(action, "verify"))
+        TRY(verify(invocation, cache));
+    if (collects)
+        TRY(collect(cache, is_clear));
     struct cache_usage usage = {0};
-    TRY(act(invocation, cache, &usage));
-    if (usage.removed > 0 && text_equal(invocation->arguments.items[0], "verify")) {
-        say("%s: removed %zu damaged files, which will be made again", cache_directory(cache),
-            usage.removed);
-        invocation->status = EXIT_FAILURE;
-    }
+    TRY(cache_trim(cache, is_clear ? 0 : collects ? options->cache_limit : UINT64_MAX, &usage));
     if (invocation->json)
-        print_json(json_pack("{sosIsIsIsI}", "directory", json_of_text(cache_directory(cache)),
+        print_json(json_pack("{sosIsIsI}", "directory", json_of_text(cache_directory(cache)),
                              "size", (json_int_t)usage.size, "limit",
-                             (json_int_t)options->cache_limit, "files", (json_int_t)usage.files,
-                             "removed", (json_int_t)usage.removed));
+                             (json_int_t)options->cache_limit, "files", (json_int_t)usage.files));
     else
-        print_line("%s: %zu files, %s of %s; %zu removed", cache_directory(cache), usage.files,
-                   size_format(usage.size).text, size_format(options->cache_limit).text,
-                   usage.removed);
+        print_line("%s: %zu files, %s of %s", cache_directory(cache), usage.files,
+                   size_format(usage.size).text, size_format(options->cache_limit).text);
     return NULL;
 }
 
