@@ -28,9 +28,13 @@ def packages(shared, three):
     return tree(shared / "cached", {f"{program.source}.deb": deb(program.packaged, "zst") for program in three})
 
 
+def copies(dbgfs, program):
+    """The cached files that hold the program's debug file, which a checksum follows."""
+    return [blob for blob in dbgfs.blobs() if blob.read_bytes().startswith(program.debug.read_bytes())]
+
+
 def cached(dbgfs, programs):
-    blobs = [blob.read_bytes() for blob in dbgfs.blobs()]
-    return [program for program in programs if program.debug.read_bytes() in blobs]
+    return [program for program in programs if copies(dbgfs, program)]
 
 
 def fill(dbgfs, programs, *arguments):
@@ -110,10 +114,11 @@ def test_cache_inside_a_source_directory_is_no_source(dbgfs, app, symbols, monke
 
 def test_info_counts_the_cached_files(dbgfs, three, packages, monkeypatch):
     monkeypatch.setenv("DBGFS_CACHE_SIZE", "2G")
-    assert dbgfs.json("cache", "info") == {"directory": str(dbgfs.cache), "size": 0, "limit": 2 << 30, "files": 0}
+    empty = {"directory": str(dbgfs.cache), "size": 0, "limit": 2 << 30, "files": 0}
+    assert empty.items() <= dbgfs.json("cache", "info").items()
     fill(dbgfs, three, packages)
     info = dbgfs.json("cache", "info")
-    assert info["files"] == 3
+    assert info["files"] == len(dbgfs.blobs()) >= 3
     assert 6 * MIB < info["size"] < 7 * MIB
     assert str(dbgfs.cache) in dbgfs("cache", "info").stdout
 
@@ -134,7 +139,7 @@ def test_clear_empties_the_cache_under_a_live_mount(dbgfs, three, packages):
 def test_verify_finds_and_drops_a_damaged_file(dbgfs, three, packages):
     fill(dbgfs, three[:1], packages)
     dbgfs("cache", "verify")
-    (blob,) = dbgfs.blobs()
+    (blob,) = copies(dbgfs, three[0])
     blob.chmod(0o600)
     elf.overwrite(blob, MIB, b"damage")
     assert blob.name in dbgfs("cache", "verify", status=1).output

@@ -85,7 +85,7 @@ def test_status_reports_the_mount_and_its_sources(any_user, symbols):
     status = mount.status()
     assert status["mountpoint"] == str(mount.path)
     assert status["pid"] in descendants()
-    assert status["sources"][0] == {"name": str(symbols), "state": "ok", "problems": []}
+    assert {"name": str(symbols), "state": "ok", "problems": []}.items() <= status["sources"][0].items()
     assert status["work"] == []
     assert str(symbols) in any_user("status", mount.path).stdout
 

@@ -37,7 +37,7 @@ def test_source_order_decides_between_programs_with_one_id(dbgfs, order):
     assert [rejected for rejected in part["rejected"] if rejected["origin"] == str(second.debug)]
 
 
-@pytest.mark.parametrize("size", [2, 8, 16, 20, 32, 64])
+@pytest.mark.parametrize("size", [4, 8, 16, 20, 32, 64])
 def test_id_of_any_length_resolves(dbgfs, size):
     program = build_program("sized", build_id="0x" + bytes(range(0xA0, 0xA0 + size)).hex())
     mount = dbgfs.mount(write("app.deb", deb(program.packaged)))

@@ -27,6 +27,13 @@ def heavy(shared):
     return build_program(shared / "heavy", ballast=BALLAST)
 
 
+@pytest.fixture(autouse=True)
+def system_directory_is_indexed(dbgfs):
+    """So that reading it is no part of any test's effort."""
+    with dbgfs.mount() as mount:
+        assert mount.debuginfo(ABSENT) is None
+
+
 def effort(mount):
     """The bytes that the daemon has unpacked, or if more, that the kernel has seen it read."""
     status = mount.status()

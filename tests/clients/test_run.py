@@ -130,6 +130,7 @@ def test_tree_is_for_that_command_only(any_user, app, symbols):
     assert not Path(SYSTEM_DEBUG, app.id_name).exists()
     assert not mounts_under(Path(SYSTEM_DEBUG))
     assert process.poll() is None
+    process.communicate("\n")
 
 
 def test_children_of_the_command_see_the_tree(any_user, app, symbols):
@@ -153,12 +154,11 @@ def test_works_without_a_system_debug_directory(any_user, app, symbols):
     assert not (lib / "debug").exists()
 
 
-@pytest.mark.parametrize("debugger", [gdb, lldb], ids=lambda debugger: debugger.__name__)
-def test_debugger_attaches_to_a_running_process(any_user, app, symbols, debugger):
+@pytest.mark.parametrize("debugger, command", [(gdb, "print latest"), (lldb, "target variable latest")])
+def test_debugger_attaches_to_a_running_process(any_user, app, symbols, debugger, command):
     process = start(*any_user.user.prefix, app.path, "wait")
     assert process.stdout.readline() == "waiting\n"
-    question = debugger(["bt"], "-p", str(process.pid), proofs=[rf"main ?\(argc=2, .* at .*{app.source}:\d+"])
-    any_user.enables(question, symbols)
+    any_user.enables(debugger([command], "-p", str(process.pid), proofs=["sensor = 99"]), symbols)
 
 
 @pytest.mark.parametrize("name", ["gdb", "aarch64-linux-gnu-gdb", "gdb-multiarch"])
@@ -166,6 +166,7 @@ def test_gdb_under_another_prefix_and_name_finds_the_tree(any_user, app, symbols
     """gdb takes its default debug directory from where its own file is."""
     python = Path(os.__file__).parent
     tree("sdk", {"share": Symlink("/usr/share"), f"lib/{python.name}": Symlink(str(python))})
+    tree("sdk/lib/debug", {})
     relocated = write(f"sdk/bin/{name}", Path(shutil.which("gdb")))
     assert '"/usr/lib/debug"' not in run(relocated, "-nx", "-batch", "-ex", "show debug-file-directory").stdout
     any_user.enables(file_and_line("gdb", app).by(relocated), symbols)

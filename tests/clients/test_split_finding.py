@@ -50,7 +50,7 @@ def test_units_are_found_in_objects_of_a_static_library(dbgfs, form, dwarf):
 
 def test_units_are_gathered_from_a_package_and_a_loose_file(dbgfs, split5, form):
     first, second = split5.units
-    debuggers_print(dbgfs, form(split5), write("app.dwp", split5.only(first).llvm_package()), second.dwo)
+    debuggers_print(dbgfs, form(split5), write("part.dwp", split5.only(first).llvm_package()), second.dwo)
 
 
 def test_split_dwarf_works_for_every_user(any_user, split5):
@@ -101,8 +101,8 @@ def test_renamed_program_and_package_are_matched_by_id(dbgfs, split, form):
 def test_two_skeletons_with_one_id_give_one_package(dbgfs):
     program = build_split("twice", dwarf=4, link_flags=["obj/shapes.o", "-Wl,-z,muldefs"])
     units = program.units[0].dwo.parent
-    dbgfs("dwp", "-s", units, "-o", "app.dwp", program.path)
-    assert sorted(elf.dwo_ids(dbgfs.work / "app.dwp")) == sorted(unit.id for unit in program.units)
+    dbgfs("dwp", "-s", units, "-o", "made.dwp", program.path)
+    assert sorted(elf.dwo_ids(dbgfs.work / "made.dwp")) == sorted(unit.id for unit in program.units)
     debuggers_print(dbgfs, program, units)
 
 

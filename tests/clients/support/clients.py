@@ -118,7 +118,7 @@ def file_and_line(client: str, program: Program) -> Question:
         "readelf": readelf("decodedline", path, [rf"\b{source} +{MEASURE_LINE} +{address:#x}\b"]),
         "llvm-symbolizer": llvm_symbolizer(path, [address], location),
         "eu-addr2line": eu_addr2line(path, [address], location),
-        "perf": Question(("perf", "report", "--input=-", "--stdio", "--sort=srcline"), tuple(location),
+        "perf": Question(("perf", "script", "--input=-", "--fields=ip,sym,srcline"), tuple(location),
                          stdin=perf_data.profile(path, address)),
         "valgrind": Question(("valgrind", "--tool=none", "--vgdb=no", path, "crash"), tuple(location)),
     }[client]

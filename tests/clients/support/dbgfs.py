@@ -48,7 +48,7 @@ class Dbgfs:
         return Explanation(self.json("explain", *source_options(*sources), subject, status=status))
 
     def blobs(self) -> list[Path]:
-        return [path for path in (self.cache / "blobs").rglob("*") if path.is_file()]
+        return [path for path in (self.cache / "blobs").rglob("[!.]*") if path.is_file()]
 
     def mount_point(self) -> Path:
         """A new empty directory that belongs to the user."""

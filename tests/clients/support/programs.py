@@ -24,6 +24,7 @@ MAIN = """\
 int main(int argc, char **argv) {
     if (argc > 1 && strcmp(argv[1], "wait") == 0) {
         prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+        latest.sensor = 99;
         puts("waiting");
         fflush(stdout);
         getchar();
