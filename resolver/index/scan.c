@@ -332,5 +332,10 @@ struct dbgfs_error *index_root(struct quest *quest, const struct dbgfs_file *roo
     draft_discard(&scan.spool);
     resolver->sources.items[root->source]->is_reported = false;
     dbgfs_error_catch(&error, DBGFS_CANCELLED);
+    /* The find is lost, and other scans may have been given up for it. */
+    if (error && scan.has_found) {
+        quest->is_found = false;
+        quest->met_other = error->code == DBGFS_STALE;
+    }
     return dbgfs_error_wrap(error, "%s", root->origin);
 }

@@ -160,7 +160,9 @@ static struct dbgfs_error *next(struct unpacker *unpacker, struct entry *entry, 
     entry->link = entry->link_is_hard ? hard_link : archive_entry_symlink(header);
     entry->alias = entry->link_is_hard ? NULL : hard_link;
     const mode_t type = archive_entry_filetype(header);
-    *is_skipped = !entry->link && type != AE_IFREG && type != 0;
+    /* ar keeps its tables of symbols and names as members. */
+    *is_skipped =
+        (!entry->link && type != AE_IFREG && type != 0) || !entry->name[strspn(entry->name, "/")];
     if (strlen(entry->name) > MAX_NAME_SIZE || (entry->link && strlen(entry->link) > MAX_NAME_SIZE))
         return dbgfs_error_new(DBGFS_LIMIT, "a name is longer than %d bytes", MAX_NAME_SIZE);
 

@@ -6,12 +6,12 @@ support = declare_dependency(
 
 # Each directory adds to this: a test program's name, and its sources.
 unit_tests = {}
-foreach directory : ['net', 'recording', 'split', 'supplement', 'symbolize']
+foreach directory : ['core', 'net', 'recording', 'split', 'supplement', 'symbolize']
   subdir(directory)
 endforeach
 
 foreach name, sources : unit_tests
-  test(name, executable('test_' + name, sources, dependencies: support), timeout: 300,
+  test(name, executable('test_' + name, sources, dependencies: [support, filesystem]), timeout: 300,
     suite: name.startswith('s3') ? 'conda' : 'debian',
     protocol: 'tap', env: ['CMOCKA_MESSAGE_OUTPUT=TAP'])
 endforeach
