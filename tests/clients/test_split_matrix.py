@@ -52,7 +52,7 @@ def limit(client, way, build, stripped):
         return None
     if client == "readelf" or (client == "llvm-symbolizer" and not stripped):
         return "the client looks only in the build directory"
-    if client == "gdb" and gdb_version() <= 13 and build.dwarf == 5 and build.names != "relative":
+    if client == "gdb" and gdb_version() <= 13 and build.dwarf == 5 and build.names != "relative" and not stripped:
         return "the name leads out of the debug directory, and gdb 13 reads no DWARF 5 package"
     return None
 
