@@ -1,1 +1,1 @@
-resolver_sources += files()
+resolver_sources += files('kept.c')

@@ -1,0 +1,6 @@
+#include "sysroot/kept.h"
+
+void sysroots_clear(struct sysroots *sysroots)
+{
+    free(sysroots->kept.items);
+}
