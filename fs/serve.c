@@ -147,6 +147,7 @@ struct dbgfs_error *serve(const struct service *service)
         wait_for_end(service, &loop, &signals);
     }
     fuse_set_log_func(ignore_log);
+    fuse_session_exit(loop.session);
     fuse_session_unmount(loop.session);
     TRY(error);
     if (service->on_end)

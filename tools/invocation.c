@@ -58,7 +58,8 @@ static error_t take(int key, char *value, struct argp_state *state) // NOLINT: a
     struct dbgfs_options *options = &invocation->options;
     if (key == ARGP_KEY_ARG)
         texts_add(&invocation->arguments, value);
-    if ((key == 's' && command->takes & TAKES_SOURCES) ||
+    /* symbolize has addr2line's -s, which takes no value. */
+    if ((key == 's' && value && command->takes & TAKES_SOURCES) ||
         (key == ARGP_KEY_ARG && command->arguments_are_sources))
         texts_add(&options->sources, value);
     else if (key == KEY_OFFLINE)

@@ -89,6 +89,18 @@ struct dbgfs_error *extent_pour(struct extent extent, byte_sink *sink, void *con
     return NULL;
 }
 
+struct dbgfs_error *extent_copy(struct extent from, int fd)
+{
+    off_t in = (off_t)from.offset;
+    off_t out = 0;
+    while (!from.reader &&
+           copy_file_range(from.fd, &in, fd, &out, from.size - (uint64_t)out, 0) > 0)
+        continue;
+    /* It stops between filesystems too. Reading and writing goes on, or names the true cause. */
+    TRY(extent_slice(from, (uint64_t)out, from.size - (uint64_t)out, &from));
+    return extent_pour(from, file_sink, &(struct file_position){fd, (uint64_t)out});
+}
+
 static struct dbgfs_error *crc32_sink(void *context, const void *bytes, size_t size)
 {
     uint32_t *crc = context;

@@ -67,6 +67,9 @@ typedef struct dbgfs_error *byte_sink(void *context, const void *bytes, size_t s
 /* Passes the whole extent to `sink`, a piece at a time. */
 struct dbgfs_error *extent_pour(struct extent extent, byte_sink *sink, void *context);
 
+/* Writes the extent at the start of `fd`, sharing blocks where the filesystem can. */
+struct dbgfs_error *extent_copy(struct extent from, int fd);
+
 /* The CRC-32 that a debuglink holds. */
 struct dbgfs_error *extent_crc32(struct extent extent, uint32_t *crc);
 

@@ -31,15 +31,32 @@ struct dbgfs_error *output_file_start(const char *path, mode_t mode, struct outp
     return NULL;
 }
 
+static bool link_to(const struct output_file *file, const char *path)
+{
+    AUTO_FREE char *nameless = text_format("/proc/self/fd/%d", file->fd);
+    return linkat(AT_FDCWD, file->temporary ? file->temporary : nameless, AT_FDCWD, path,
+                  AT_SYMLINK_FOLLOW) == 0;
+}
+
+struct dbgfs_error *output_file_commit_new(struct output_file *file, bool *is_placed)
+{
+    *is_placed = link_to(file, file->path);
+    /* Some filesystems have no hard links. */
+    if (!*is_placed && errno == EPERM && file->temporary)
+        *is_placed =
+            renameat2(AT_FDCWD, file->temporary, AT_FDCWD, file->path, RENAME_NOREPLACE) == 0;
+    return *is_placed || errno == EEXIST ? NULL : dbgfs_error_errno("cannot write %s", file->path);
+}
+
 struct dbgfs_error *output_file_commit(struct output_file *file)
 {
     if (!file->temporary) {
-        AUTO_FREE char *link = text_format("/proc/self/fd/%d", file->fd);
-        if (linkat(AT_FDCWD, link, AT_FDCWD, file->path, AT_SYMLINK_FOLLOW) == 0)
+        if (link_to(file, file->path))
             return NULL;
-        file->temporary = temporary_name(file->path);
-        if (linkat(AT_FDCWD, link, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) != 0)
+        AUTO_FREE char *temporary = temporary_name(file->path);
+        if (!link_to(file, temporary))
             return dbgfs_error_errno("cannot write %s", file->path);
+        file->temporary = TAKE(temporary);
     }
     if (rename(file->temporary, file->path) != 0)
         return dbgfs_error_errno("cannot write %s", file->path);

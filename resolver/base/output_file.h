@@ -16,5 +16,8 @@ struct dbgfs_error *output_file_start(const char *path, mode_t mode, struct outp
 /* Gives it its name, in place of any file that has it. */
 struct dbgfs_error *output_file_commit(struct output_file *file);
 
+/* Gives it its name only if nothing has that yet. */
+struct dbgfs_error *output_file_commit_new(struct output_file *file, bool *is_placed);
+
 void output_file_close(struct output_file *file);
 #define AUTO_OUTPUT_FILE CLEANUP(output_file_close)

@@ -9,7 +9,8 @@
 #include <sys/param.h>
 
 enum {
-    MAX_WIDTH = 16
+    MAX_WIDTH = 16,
+    MAX_THREADS = 64,
 };
 
 struct batch {
@@ -53,10 +54,15 @@ static void *work(void *context)
 
 struct dbgfs_error *parallel_for(size_t count, parallel_job *job, void *context)
 {
+    return parallel_for_wide(count, count > 1 ? parallel_width() : 1, job, context);
+}
+
+struct dbgfs_error *parallel_for_wide(size_t count, size_t width, parallel_job *job, void *context)
+{
     struct batch batch = {
         .job = job, .context = context, .count = count, .lock = PTHREAD_MUTEX_INITIALIZER};
-    const size_t width = count > 1 ? MIN(count, parallel_width()) : 1;
-    pthread_t threads[MAX_WIDTH];
+    width = MIN(MIN(count, width), MAX_THREADS);
+    pthread_t threads[MAX_THREADS];
     size_t started = 0;
     while (started + 1 < width && !dbgfs_failed(thread_start(&threads[started], work, &batch)))
         started++;

@@ -17,5 +17,8 @@ typedef struct dbgfs_error *parallel_job(void *context, size_t index);
  */
 struct dbgfs_error *parallel_for(size_t count, parallel_job *job, void *context);
 
+/* The same on up to `width` threads, for jobs that mostly wait. */
+struct dbgfs_error *parallel_for_wide(size_t count, size_t width, parallel_job *job, void *context);
+
 /* Starts a thread that takes no signals. */
 struct dbgfs_error *thread_start(pthread_t *thread, void *(*run)(void *), void *context);

@@ -226,8 +226,11 @@ static struct dbgfs_error *refill(struct decoder *decoder)
 {
     if (decoder->input.left > 0)
         return NULL;
-    const size_t size = MIN(decoder_input_left(decoder), INPUT_SIZE);
-    TRY(extent_read(decoder->segment.input, decoder->input_read, decoder->input_buffer, size));
+    const struct segment *segment = &decoder->segment;
+    size_t size = MIN(decoder_input_left(decoder), INPUT_SIZE);
+    TRY(segment->pull
+            ? segment->pull(segment->context, decoder->input_buffer, size, &size)
+            : extent_read(segment->input, decoder->input_read, decoder->input_buffer, size));
     decoder->input = (struct window){decoder->input_buffer, size};
     decoder->input_read += size;
     return NULL;
@@ -257,8 +260,8 @@ static struct dbgfs_error *advance(struct decoder *decoder, struct window *outpu
         return dbgfs_error_new(DBGFS_CORRUPT, "%s data is corrupt near byte %" PRIu64, codec->name,
                                offset);
     if (step == STEP_MORE && decoder->input.left + output->left == before)
-        return dbgfs_error_new(DBGFS_TRUNCATED, "%s data is truncated at byte %" PRIu64, codec->name,
-                               offset);
+        return dbgfs_error_new(DBGFS_TRUNCATED, "%s data is truncated at byte %" PRIu64,
+                               codec->name, offset);
     return NULL;
 }
 

@@ -20,6 +20,9 @@ struct segment {
     struct extent input;
     uint64_t output_size; /* For CODEC_XZ_BLOCK. */
     unsigned xz_check;    /* For CODEC_XZ_BLOCK: the stream's kind of checksum. */
+    /* If set, gives the input in order, as from a pipe. `input.size` is then only a bound. */
+    struct dbgfs_error *(*pull)(void *context, void *bytes, size_t capacity, size_t *size);
+    void *context;
 };
 
 struct decoder;

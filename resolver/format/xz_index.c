@@ -34,8 +34,10 @@ struct dbgfs_error *xz_index_read(struct extent file, struct segments *blocks)
     lzma_index_iter item;
     lzma_index_iter_init(&item, index);
     while (!lzma_index_iter_next(&item, LZMA_INDEX_ITER_NONEMPTY_BLOCK)) {
-        struct segment block = {CODEC_XZ_BLOCK, file, item.block.uncompressed_size,
-                                item.stream.flags->check};
+        struct segment block = {.codec = CODEC_XZ_BLOCK,
+                                .input = file,
+                                .output_size = item.block.uncompressed_size,
+                                .xz_check = item.stream.flags->check};
         block.input.offset += item.block.compressed_file_offset;
         block.input.size = item.block.total_size;
         VECTOR_PUSH(blocks, block);

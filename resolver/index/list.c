@@ -6,7 +6,7 @@
 #include "store/labels.h"
 
 enum {
-    GLANCE_SIZE = 32 << 20 /* Of the archives that are scanned for a listing, in each source. */
+    GLANCE_SIZE = 4 << 20 /* Of the archives that are scanned for a listing, in each source. */
 };
 
 struct sweep {
@@ -43,6 +43,7 @@ static struct dbgfs_error *sweep_source(struct source *source, enum depth depth,
         sweep.quest.met_other = false;
         dbgfs_error_free(parallel_for(sweep.roots.count, sweep_one, &sweep));
         dbgfs_files_clear(&sweep.roots);
+        TRY(quest_flush(&sweep.quest));
     } while (sweep.quest.met_other);
     return NULL;
 }

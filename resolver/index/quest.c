@@ -8,6 +8,7 @@
 
 enum {
     MAX_ALLOWANCE = 64 << 20,
+    MAX_DEFERRED = 2000,
     ANY_FILE = DBGFS_DWARF | DBGFS_SYMBOLS | DBGFS_EXECUTABLE | DBGFS_SUPPLEMENT | DBGFS_UNITS |
                DBGFS_GSYM | DBGFS_CORE | DBGFS_PLAIN | DBGFS_LINK | DBGFS_OBJECT,
 };
@@ -96,6 +97,7 @@ void quest_clear(struct quest *quest)
     texts_clear(&quest->labels);
     texts_clear(&quest->hints);
     free(quest->directory);
+    changes_clear(&quest->deferred);
 }
 
 bool quest_matches(const struct quest *quest, const struct texts *labels, bool or_hints)
@@ -141,4 +143,27 @@ bool quest_affords(struct quest *quest, uint64_t size)
         return true;
     quest->allowance += cost;
     return false;
+}
+
+struct dbgfs_error *quest_flush(struct quest *quest)
+{
+    pthread_mutex_lock(&quest->lock);
+    struct changes changes = TAKE(quest->deferred);
+    pthread_mutex_unlock(&quest->lock);
+    if (changes.count == 0)
+        return NULL;
+    TRY(catalog_apply(quest->resolver->catalog, &changes));
+    quest->resolver->changes++;
+    return NULL;
+}
+
+struct dbgfs_error *quest_defer(struct quest *quest, struct changes *changes)
+{
+    pthread_mutex_lock(&quest->lock);
+    VECTOR_EACH(change, changes)
+        VECTOR_PUSH(&quest->deferred, TAKE(*change));
+    const bool is_full = quest->deferred.count >= MAX_DEFERRED;
+    pthread_mutex_unlock(&quest->lock);
+    changes_clear(changes);
+    return is_full ? quest_flush(quest) : NULL;
 }

@@ -15,6 +15,9 @@ struct quest {
     atomic_bool is_found;      /* A likely file is in the catalog, or about to be. */
     atomic_bool met_other;     /* Another thread was indexing something, so look again. */
     _Atomic int64_t allowance; /* For caching members that were unpacked anyway, in bytes. */
+
+    pthread_mutex_t lock;
+    struct changes deferred;
 };
 
 struct dbgfs_error *quest_start(struct dbgfs_resolver *resolver, const struct dbgfs_key *key,
@@ -30,3 +33,7 @@ char *quest_objection(const struct quest *quest, const struct dbgfs_file *file);
 
 /* Takes `size` from the allowance, if that much is left. */
 bool quest_affords(struct quest *quest, uint64_t size);
+
+/* Takes changes that nobody waits for, so that many small files share one transaction. */
+struct dbgfs_error *quest_defer(struct quest *quest, struct changes *changes);
+struct dbgfs_error *quest_flush(struct quest *quest);

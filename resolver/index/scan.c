@@ -288,7 +288,8 @@ static struct dbgfs_error *run(struct scan *scan, struct dbgfs_file *root, enum 
     TRY(source_open_root(resolver, root, &blob));
     if (root->progress == DBGFS_UNSEEN) {
         TRY(survey_root(scan, root, blob));
-        TRY(flush(scan, blob));
+        TRY(dbgfs_blob_check(blob));
+        TRY(needs_scan(root, depth) ? flush(scan, blob) : quest_defer(scan->quest, &scan->changes));
     }
     if (blob->contents)
         recent_keep(&resolver->recent, blob);

@@ -9,6 +9,6 @@ enum depth {
     DEPTH_FULL,   /* Go through its members in any case. */
 };
 
-/* Damage goes to the catalog, and is no failure. */
+/* Damage goes to the catalog, and is no failure. Call quest_flush before relying on the result. */
 struct dbgfs_error *index_root(struct quest *quest, const struct dbgfs_file *root,
                                enum depth depth);

@@ -214,6 +214,7 @@ static struct dbgfs_error *search_source(struct search *search, struct source *s
     const bool was_settled = swept > 0;
     for (;;) {
         quest->is_found = quest->met_other = false;
+        TRY(quest_flush(quest));
         TRY(judge_matches(search, source));
         if (search->has_answer && !quest->seeks_all)
             return NULL;

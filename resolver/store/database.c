@@ -8,7 +8,8 @@
 #include <sys/file.h>
 
 enum {
-    BUSY_TIMEOUT_MS = 60000
+    BUSY_TIMEOUT_MS = 60000,
+    MAX_LOG_PAGES = 500,
 };
 
 struct prepared {
@@ -61,6 +62,18 @@ static int read_version(void *version, int count, char **values, char **names)
     return 0;
 }
 
+/* Every start reads the log, so a long one is emptied unless that means waiting for a reader. */
+static int on_commit(void *context, sqlite3 *connection, const char *name, int pages)
+{
+    (void)context;
+    if (pages >= MAX_LOG_PAGES) {
+        sqlite3_busy_timeout(connection, 0);
+        sqlite3_wal_checkpoint_v2(connection, name, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+        sqlite3_busy_timeout(connection, BUSY_TIMEOUT_MS);
+    }
+    return SQLITE_OK;
+}
+
 static struct dbgfs_error *connect(struct database *database)
 {
     /* SQLite gives its other files the mode of this one. */
@@ -73,7 +86,9 @@ static struct dbgfs_error *connect(struct database *database)
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
         return failure(database);
     sqlite3_busy_timeout(database->connection, BUSY_TIMEOUT_MS);
+    /* Moving the log into the database waits for the disk, so it is left until the log is long. */
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_wal_hook(database->connection, on_commit, NULL);
     int version = 0;
     if (sqlite3_exec(database->connection, "PRAGMA user_version", read_version, &version, NULL))
         return failure(database);
@@ -85,7 +100,7 @@ static struct dbgfs_error *connect(struct database *database)
     AUTO_FREE char *mark = text_format("PRAGMA user_version = %d;", database->version);
     AUTO_FREE char *sql = text_format(
         "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; PRAGMA temp_store = MEMORY;"
-        "BEGIN %s; %s %s COMMIT; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000",
+        "BEGIN %s; %s %s COMMIT; PRAGMA synchronous = NORMAL",
         version ? "" : "IMMEDIATE", database->schema, version ? "" : mark);
     return execute(database, sql);
 }
