@@ -20,3 +20,9 @@ void prefetcher_notice(struct prefetcher *prefetcher, const struct request *requ
 {
     (void)prefetcher, (void)request;
 }
+
+bool prefetcher_stop(struct prefetcher *prefetcher)
+{
+    (void)prefetcher;
+    return true;
+}

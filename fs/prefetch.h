@@ -8,5 +8,8 @@ struct prefetcher;
 struct prefetcher *prefetcher_create(struct dbgfs_resolver *resolver);
 void prefetcher_destroy(struct prefetcher *prefetcher);
 
-/* Told of each request for a build by its ID, before that is settled. */
+/* Starts no more work, and does not wait. Returns whether none is still going on. */
+bool prefetcher_stop(struct prefetcher *prefetcher);
+
+/* Told of each request for a build by its ID, before that is settled. It never waits. */
 void prefetcher_notice(struct prefetcher *prefetcher, const struct request *request);
