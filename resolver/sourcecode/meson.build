@@ -1,1 +1,1 @@
-resolver_sources += files()
+resolver_sources += files('check.c', 'filed.c', 'get.c', 'list.c', 'rivals.c', 'trees.c')
