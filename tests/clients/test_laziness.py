@@ -47,10 +47,17 @@ def test_effort_counts_what_is_unpacked(dbgfs, heavy):
     assert mount.status()["unpacked_bytes"] >= BALLAST
 
 
-def test_mounting_and_listing_read_no_payload(dbgfs, heavy):
+def test_mounting_reads_no_payload(dbgfs, heavy):
     members = heavy.packaged
     mount = dbgfs.mount(write("a.tar.zst", tar(members, "zst")), write("a.deb", deb(members, "zst")))
-    run("ls", "-a", mount.path, mount / ".build-id", mount / "buildid")
+    assert effort(mount) < LITTLE
+    assert dbgfs.blobs() == []
+
+
+def test_listing_unpacks_no_package_and_no_large_archive(dbgfs, heavy):
+    large = tar({f"copy{number}": heavy.debug for number in range(5)}, "zst")  # up to 32 MiB are scanned
+    mount = dbgfs.mount(write("a.tar.zst", large), write("a.deb", deb(heavy.packaged, "zst")))
+    assert heavy.build_id in run("ls", "-a", mount.path, mount / ".build-id", mount / "buildid").stdout
     assert effort(mount) < LITTLE
     assert dbgfs.blobs() == []
 

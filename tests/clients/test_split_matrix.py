@@ -48,6 +48,8 @@ def limit(client, way, build, stripped):
     """The client's own limit that makes a cell impossible, if there is one."""
     if client == "readelf" and stripped:
         return "readelf follows no skeleton in a separate debug file"
+    if client == "readelf" and (build.compiler, build.dwarf, build.feature) == ("clang", 5, "type_units"):
+        return "readelf 2.40 skips DWARF 5 type units"
     if way == "run":
         return None
     if client == "readelf" or (client == "llvm-symbolizer" and not stripped):
@@ -90,6 +92,6 @@ def test_client_reads_the_units(dbgfs, built, build, form, storage, client, way)
     program = built(build).stripped() if form == "stripped" else built(build)
     question = unit_contents(client, program)
     if limit(client, way, build, form == "stripped"):
-        dbgfs.ask(question, *program.sources(units), way=way).is_empty()
+        assert dbgfs.ask(question, *program.sources(units), way=way).lacking
     else:
         dbgfs.enables(question, *program.sources(units), way=way)

@@ -139,8 +139,8 @@ def unit_contents(client: str, program: SplitProgram) -> Question:
     values = [rf"\b{unit.field}( =|:) 7\b" for unit in units]
     fields = [rf"\b{unit.field}\b" for unit in units]
     frames = [rf"\b{unit.inlined}\b" for unit in units]
-    # readelf 2.40 skips DWARF 5 type units, where the field may be, and shifts names by two places.
-    names = [f"{field}|{frame}" for field, frame in zip(fields, frames)]
+    # readelf 2.40 takes each name in a DWARF 5 unit from two places earlier, so some never show.
+    names = [f"{unit.field}|{unit.inlined}" for unit in units]
     addresses = [unit.address for unit in units]
     return {
         "gdb": gdb([f"print {unit.scope}{unit.variable}" for unit in units], path, proofs=values),
