@@ -2,6 +2,7 @@
 #include "command.h"
 
 #include "base/path.h"
+#include "base/tree.h"
 
 #include <ctype.h>
 #include <pwd.h>
@@ -82,10 +83,8 @@ static const char *variable(const char *name)
     return value && *value ? value : NULL;
 }
 
-static char *cache_directory(void)
+static char *usual_cache_directory(void)
 {
-    if (variable("DBGFS_CACHE"))
-        return text_copy(variable("DBGFS_CACHE"));
     const char *base = variable("XDG_CACHE_HOME");
     if (base && *base == '/')
         return path_join(base, "dbgfs");
@@ -93,6 +92,18 @@ static char *cache_directory(void)
     const struct passwd *user = variable("HOME") ? NULL : getpwuid(geteuid());
     const char *home = user ? user->pw_dir : variable("HOME");
     return path_join(home ? home : "/", ".cache/dbgfs");
+}
+
+static char *cache_directory(void)
+{
+    if (variable("DBGFS_CACHE"))
+        return text_copy(variable("DBGFS_CACHE"));
+    AUTO_FREE char *usual = usual_cache_directory();
+    if (!dbgfs_failed(directory_make(usual, 0700)) && access(usual, W_OK) == 0)
+        return TAKE(usual);
+    /* Containers and services often have no home that they can write to. */
+    return text_format("%s/dbgfs-cache-%u", variable("TMPDIR") ? variable("TMPDIR") : "/tmp",
+                       geteuid());
 }
 
 /* Separated by white space, since a URL holds colons. Paths alone may also be joined as in PATH. */
@@ -114,9 +125,7 @@ void invocation_parse(const struct command *command, int argc, char **argv,
 {
     *invocation = (struct invocation){
         .command = command,
-        .options = {.cache_directory = cache_directory(),
-                    .cache_limit = DEFAULT_CACHE_LIMIT,
-                    .report = say_text},
+        .options = {.cache_limit = DEFAULT_CACHE_LIMIT, .report = say_text},
         .own = memory_zeroed(1, command->own_size + 1),
     };
     if (variable("DBGFS_CACHE_SIZE"))
@@ -135,7 +144,8 @@ void invocation_parse(const struct command *command, int argc, char **argv,
         if (command->takes & common_options[i].group)
             VECTOR_PUSH(&options, common_options[i].option);
     VECTOR_PUSH(&options, (struct argp_option){0});
-    AUTO_FREE char *name = argv[0] = text_format("dbgfs %s", command->name);
+    AUTO_FREE char *name = text_format("dbgfs %s", command->name);
+    argv[0] = name;
     argp_err_exit_status = EXIT_USAGE;
     const struct argp syntax = {
         .options = options.items, .parser = take, .args_doc = command->usage, .doc = command->help};
@@ -145,6 +155,8 @@ void invocation_parse(const struct command *command, int argc, char **argv,
     if (count < command->least_arguments || count > command->most_arguments)
         fail_usage(invocation, "usage: dbgfs %s %.*s", command->name,
                    (int)strcspn(command->usage, "\n"), command->usage);
+    if (command->takes & TAKES_CACHE)
+        invocation->options.cache_directory = cache_directory();
     invocation->named_sources = invocation->options.sources.count;
     if (command->takes & TAKES_SOURCES)
         add_inherited_sources(&invocation->options.sources);

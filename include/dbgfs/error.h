@@ -38,7 +38,11 @@ void dbgfs_error_free(struct dbgfs_error *error);
 bool dbgfs_error_catch(struct dbgfs_error **error, enum dbgfs_error_code code);
 
 /* Whether the input is at fault, so that trying again is of no use. NULL is no damage. */
-bool dbgfs_error_is_damage(const struct dbgfs_error *error);
+static inline bool dbgfs_error_is_damage(const struct dbgfs_error *error)
+{
+    return error && (error->code == DBGFS_CORRUPT || error->code == DBGFS_TRUNCATED ||
+                     error->code == DBGFS_CHECKSUM || error->code == DBGFS_LIMIT);
+}
 
 /* Frees `error`, for callers with no use for the cause. Returns whether there was one. */
 bool dbgfs_failed(struct dbgfs_error *error);

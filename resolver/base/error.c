@@ -52,9 +52,3 @@ bool dbgfs_failed(struct dbgfs_error *error)
     dbgfs_error_free(error);
     return failed;
 }
-
-bool dbgfs_error_is_damage(const struct dbgfs_error *error)
-{
-    return error && (error->code == DBGFS_CORRUPT || error->code == DBGFS_TRUNCATED ||
-                     error->code == DBGFS_CHECKSUM || error->code == DBGFS_LIMIT);
-}

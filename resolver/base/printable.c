@@ -49,7 +49,9 @@ char *text_printable(const char *text)
 
 json_t *json_of_text(const char *text)
 {
-    json_t *string = text ? json_string(text) : json_null();
+    if (!text)
+        return json_null();
+    json_t *string = json_string(text);
     AUTO_FREE char *printable = string ? NULL : text_printable(text);
     return string ? string : json_string(printable);
 }

@@ -88,6 +88,8 @@ static struct dbgfs_error *write_ready(struct dbgfs_resolver *resolver, void *co
     TRY(elf_output_copy(&elf, &output));
     if (plan->removes_scripts)
         elf_output_remove(&output, ".debug_gdb_scripts");
+    if (plan->removes_scripts && debuglink_leads_astray(&elf))
+        elf_output_remove(&output, ".gnu_debuglink");
     if (plan->merges)
         TRY(merge(resolver, plan, &elf, &output));
     VECTOR_EACH(skeleton, &plan->renamed) {

@@ -23,6 +23,13 @@ struct dbgfs_error *debuglink_read(const struct elf *elf, char **name, uint32_t 
     return NULL;
 }
 
+bool debuglink_leads_astray(const struct elf *elf)
+{
+    AUTO_FREE char *name = NULL;
+    return !dbgfs_failed(debuglink_read(elf, &name, &(uint32_t){0})) && name &&
+           (strchr(name, '/') || text_equal(name, "debuginfo") || text_equal(name, "executable"));
+}
+
 struct dbgfs_error *debuglink_forge_crc(int fd, uint32_t wanted)
 {
     struct extent file;

@@ -200,7 +200,8 @@ static struct dbgfs_error *write_headers(struct elf_output *output, const uint32
         STORE_FIELD(header, model, e_phnum, 0);
     }
     STORE_FIELD(header, model, e_shoff, table_offset);
-    STORE_FIELD(header, model, e_shentsize, table.count / count);
+    STORE_FIELD(header, model, e_shentsize,
+                model->word_size == 8 ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr));
     STORE_FIELD(header, model, e_shnum, first->size ? 0 : count);
     STORE_FIELD(header, model, e_shstrndx, first->link ? SHN_XINDEX : names_index);
     TRY(file_write(fd, 0, header, model->word_size == 8 ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr)));

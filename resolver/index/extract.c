@@ -4,6 +4,7 @@
 #include "unpack/recording.h"
 #include "unpack/unpack.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 enum {
@@ -155,6 +156,7 @@ static struct dbgfs_error *open_in_place(struct dbgfs_resolver *resolver, struct
                                          const struct dbgfs_file *file, struct dbgfs_blob **blob)
 {
     struct extent contents;
+    assert(outer);
     if (file->data_offset == DBGFS_RECORDED) {
         struct recording *recording = NULL;
         TRY(recording_of_blob(outer, &recording));

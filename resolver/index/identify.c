@@ -1,5 +1,6 @@
 #include "index/identify.h"
 
+#include "format/debuglink.h"
 #include "format/elf_note.h"
 #include "format/gsym/gsym.h"
 #include "format/gsym/macho.h"
@@ -40,6 +41,8 @@ static unsigned roles_of_sections(const struct elf *elf)
         if (is_script(elf, section))
             roles |= DBGFS_HAS_SCRIPTS;
     }
+    if (debuglink_leads_astray(elf))
+        roles |= DBGFS_HAS_SCRIPTS;
     if (elf->sections.count == 0 && elf->segments.count > 0)
         roles |= DBGFS_EXECUTABLE;
     const bool has_dwarf = elf_find(elf, ".debug_info") || elf_find(elf, ".debug_line");

@@ -67,7 +67,7 @@ struct dbgfs_error *scan_identify(struct scan *scan, enum content content, struc
     if (problems.count > 0)
         changes_add(&scan->changes, CHANGE_PROBLEM, &added->file)->texts = TAKE(problems);
     if (!scan->quest->seeks_all && is_sought(scan->quest, added))
-        scan->has_found = scan->quest->is_found = true;
+        scan->quest->is_found = scan->has_found = true;
     return NULL;
 }
 

@@ -213,7 +213,8 @@ static struct dbgfs_error *search_source(struct search *search, struct source *s
     size_t swept = source->settled == listing ? COUNT_OF(sweeps) : 0;
     const bool was_settled = swept > 0;
     for (;;) {
-        quest->is_found = quest->met_other = false;
+        quest->is_found = false;
+        quest->met_other = false;
         TRY(quest_flush(quest));
         TRY(judge_matches(search, source));
         if (search->has_answer && !quest->seeks_all)
