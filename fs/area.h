@@ -5,6 +5,7 @@
 #include "misses.h"
 #include "prefetch.h"
 #include "programs.h"
+#include "sysroot/kept.h"
 #include "tree.h"
 
 struct tree {
@@ -12,7 +13,9 @@ struct tree {
     const struct dbgfs_options *options;
     int covered;
     struct directories directories;
+    struct directories files; /* The same, for links that were found to be files. */
     struct programs programs;
+    struct sysroots sysroots;
     struct misses misses;
     struct prefetcher *prefetcher;
 };
@@ -31,7 +34,7 @@ struct area {
 };
 
 extern const struct area build_id_area, builds_area, files_area, programs_area, units_area,
-    control_area, dsym_area, sysroot_area, mirror_area;
+    control_area, dsym_area, sysroot_area, sources_area, mirror_area;
 
 /* Answers with a relative link to a path in the tree. */
 struct dbgfs_error *answer_link(const struct request *request, struct answer *answer,

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/tree.h"
 #include "format/core/root.h"
+#include "store/catalog.h"
 
 #include <fcntl.h>
 
@@ -14,6 +15,12 @@ enum {
 static char *proc_path(const struct request *request, const char *name)
 {
     return text_format("/proc/%d/%s", request->caller, name);
+}
+
+/* Closing any descriptor of a file drops all of this process's locks on it, SQLite's too. */
+static bool is_catalog(const char *path)
+{
+    return text_after(path_base(path), CATALOG_NAME) != NULL;
 }
 
 static void add_open_file(const struct request *request, const char *path, int fd,
@@ -31,7 +38,7 @@ static void add_linked(const struct request *request, const char *link,
 {
     AUTO_FREE char *path = link_read(link);
     AUTO_CLOSE int fd = -1;
-    if (!path || *path != '/' || dbgfs_failed(root_open(NULL, link, &fd, NULL)))
+    if (!path || *path != '/' || is_catalog(path) || dbgfs_failed(root_open(NULL, link, &fd, NULL)))
         return;
     if (text_ends_with(path, " (deleted)"))
         *strrchr(path, ' ') = '\0';
@@ -43,7 +50,8 @@ static void add_named(const struct request *request, const char *path,
 {
     AUTO_FREE char *root = request->caller ? proc_path(request, "root") : NULL;
     AUTO_CLOSE int fd = -1;
-    if (found->count < MAX_FILES && !dbgfs_failed(root_open(root, path, &fd, NULL)))
+    if (found->count < MAX_FILES && !is_catalog(path) &&
+        !dbgfs_failed(root_open(root, path, &fd, NULL)))
         add_open_file(request, path, fd, found);
 }
 
@@ -91,7 +99,7 @@ static char *absolute_for(const struct request *request, const char *path)
     return directory ? text_format("%s/%s", directory, relative) : NULL;
 }
 
-static void add_arguments(const struct request *request, struct caller_programs *found)
+void caller_arguments(const struct request *request, struct texts *paths)
 {
     AUTO_FREE char *cmdline = proc_path(request, "cmdline");
     AUTO_BUFFER struct buffer text = {0};
@@ -101,9 +109,17 @@ static void add_arguments(const struct request *request, struct caller_programs 
     for (const char *word = start; (word += strlen(word) + 1) < start + text.count;) {
         const char *equals = strchr(word, '=');
         AUTO_FREE char *path = absolute_for(request, *word == '-' && equals ? equals + 1 : word);
-        if (path)
-            add_named(request, path, found);
+        if (path && !is_catalog(path))
+            VECTOR_PUSH(paths, TAKE(path));
     }
+}
+
+static void add_arguments(const struct request *request, struct caller_programs *found)
+{
+    AUTO_TEXTS struct texts paths = {0};
+    caller_arguments(request, &paths);
+    VECTOR_EACH(path, &paths)
+        add_named(request, *path, found);
 }
 
 void caller_programs_find(const struct request *request, enum evidence evidence,

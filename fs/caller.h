@@ -25,6 +25,9 @@ void caller_programs_find(const struct request *request, enum evidence evidence,
 void caller_programs_clear(struct caller_programs *found);
 #define AUTO_CALLER_PROGRAMS CLEANUP(caller_programs_clear)
 
+/* Adds the words of its command line, as paths from its root. */
+void caller_arguments(const struct request *request, struct texts *paths);
+
 /* False if the caller cannot be told. */
 bool caller_client(const struct request *request, enum client *client);
 

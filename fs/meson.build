@@ -6,7 +6,7 @@ filesystem_sources = files('answer.c', 'by_caller.c', 'caller.c', 'client.c', 'c
   'directories.c', 'inodes.c', 'misses.c', 'mounts.c', 'operations.c', 'prefetch.c', 'programs.c',
   'serve.c', 'split.c', 'tree.c', 'waits.c',
   'areas/build_id.c', 'areas/builds.c', 'areas/control.c', 'areas/dsym.c', 'areas/identities.c',
-  'areas/mirror.c', 'areas/sysroot.c')
+  'areas/mirror.c', 'areas/sources.c', 'areas/sysroot.c')
 
 filesystem = declare_dependency(
   link_with: static_library('fs', filesystem_sources, dependencies: [resolver, fuse]),

@@ -1,5 +1,6 @@
 #include "serve.h"
 
+#include "area.h"
 #include "base/parallel.h"
 #include "base/tree.h"
 #include "operations.h"
@@ -152,7 +153,8 @@ struct dbgfs_error *serve(const struct service *service)
     TRY(error);
     if (service->on_end)
         service->on_end(service->context);
-    if (!waits_close(&fs.waits) || !dbgfs_resolver_rest(resolver))
+    const bool is_idle = waits_close(&fs.waits) && prefetcher_stop(tree->prefetcher);
+    if (!dbgfs_resolver_rest(resolver) || !is_idle)
         _exit(EXIT_SUCCESS);
     exit(EXIT_SUCCESS);
 }

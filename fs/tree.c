@@ -5,8 +5,8 @@
 #include "covered.h"
 
 static const struct area *const areas[] = {
-    &build_id_area, &builds_area,  &files_area, &programs_area,
-    &units_area,    &control_area, &dsym_area,  &sysroot_area,
+    &build_id_area, &builds_area, &files_area,   &programs_area, &units_area,
+    &control_area,  &dsym_area,   &sysroot_area, &sources_area,
 };
 
 struct tree *tree_create(struct dbgfs_resolver *resolver, const struct dbgfs_options *options,
@@ -24,6 +24,8 @@ void tree_destroy(struct tree *tree)
 {
     prefetcher_destroy(tree->prefetcher);
     directories_clear(&tree->directories);
+    directories_clear(&tree->files);
+    sysroots_clear(&tree->sysroots);
     programs_clear(&tree->programs);
     misses_clear(&tree->misses);
     free(tree);
@@ -47,6 +49,8 @@ enum shape tree_shape(struct tree *tree, const char *path)
         return covered_shape(tree->covered, rest + sizeof COVERED_DIRECTORY);
     if (shape == SHAPE_ABSENT)
         shape = area->shape(rest);
+    if (shape == SHAPE_LINK && directories_contain(&tree->files, path))
+        return SHAPE_FILE;
     return shape == SHAPE_LINK && directories_contain(&tree->directories, path) ? SHAPE_DIRECTORY
                                                                                 : shape;
 }

@@ -1,5 +1,6 @@
 #include "command.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 
 const char *argp_program_version = "dbgfs " DBGFS_VERSION;
@@ -40,6 +41,10 @@ static int run(const struct command *command, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    /* Otherwise the first files to be opened would get the messages. */
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            return EXIT_FAILURE;
     const char *word = argc > 1 ? argv[1] : "";
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (text_equal(word, commands[i]->name))

@@ -42,11 +42,23 @@ static struct dbgfs_error *settle_installed(const struct request *request, struc
         return NULL;
     }
     const char *installed = file.roles & DBGFS_LINK ? install_path(file.link) : NULL;
-    if (installed && *installed)
-        return answer_link(request, answer, "%s", installed);
-    TRY(dbgfs_follow(resolver, &file));
+    AUTO_FREE char *directory = installed && *installed ? text_copy(installed) : NULL;
+    struct dbgfs_error *error = dbgfs_follow(resolver, &file);
+    /* A link that leads to no file may lead to a directory. */
+    if (directory && dbgfs_error_catch(&error, DBGFS_ABSENT))
+        return answer_link(request, answer, "%s", directory);
+    TRY(error);
     if (file.roles & DBGFS_UNITS)
         return dbgfs_error_new(DBGFS_ABSENT, "split units are served by their DWO ids");
+    /* A build's directory is listed, so a link into it still leads somewhere in a copy of the tree.
+     */
+    AUTO_FILE struct dbgfs_file by_id = {0};
+    if (file.id.size > 0 && file.roles & (DBGFS_DWARF | DBGFS_SUPPLEMENT) &&
+        !dbgfs_failed(dbgfs_find(
+            resolver, &(struct dbgfs_key){.kind = DBGFS_KEY_DEBUGINFO, .id = file.id}, &by_id)) &&
+        digest_equal(&by_id.key, &file.key))
+        return answer_link(request, answer, "%s/%s/" READY_DEBUG, builds_area.name,
+                           dbgfs_id_format(&file.id).hex);
     return answer_identity(request, &file, answer);
 }
 

@@ -20,7 +20,9 @@ struct dbgfs_blob {
     struct reader *reader; /* Owned. */
     int fd;
     bool is_source;
+    pthread_mutex_t check_lock;
     struct stat opened;
+    char *path;
 };
 
 /* These take over `fd`, which must be a regular file, also when they fail. */
@@ -41,7 +43,7 @@ DEFINE_AUTO(struct dbgfs_blob, dbgfs_blob_release)
 #define AUTO_BLOB AUTO(dbgfs_blob_release)
 
 /* DBGFS_STALE if the bytes are in a source file that has changed. Call it after reading. */
-struct dbgfs_error *dbgfs_blob_check(const struct dbgfs_blob *blob);
+struct dbgfs_error *dbgfs_blob_check(struct dbgfs_blob *blob);
 
 /* Whether the bytes are plainly in a file of the cache, and so cannot change. */
 bool dbgfs_blob_is_cached(const struct dbgfs_blob *blob);

@@ -25,6 +25,7 @@ enum dbgfs_role {
     DBGFS_NEEDS_CUTTING = 1 << 16, /* Its units cannot be served as the file that they are in. */
     DBGFS_DIRECTORY = 1 << 17,     /* It stands for a directory that it is in. */
     DBGFS_HAS_PARTIALS = 1 << 18,  /* dwz has made partial units in it. */
+    DBGFS_HARD_LINK = 1 << 19,     /* With DBGFS_LINK. */
 };
 
 /* How far a container has been indexed. */

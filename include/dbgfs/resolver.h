@@ -54,6 +54,7 @@ enum dbgfs_kind {
     DBGFS_KEY_NAME,       /* The one debug file or .dwo called `name`, if no other differs. */
     DBGFS_KEY_PATH,       /* The file or directory that a package installs at `name`. */
     DBGFS_KEY_MEMBER,     /* Any file whose path ends with `name`. */
+    DBGFS_KEY_SIBLING,    /* The member called `name` in the very archive that holds `beside`. */
     DBGFS_KEY_CORE,       /* Any core. */
 };
 

@@ -38,10 +38,6 @@ static const struct {
     {MAGIC("\x28\xb5\x2f\xfd"), {CONTENT_COMPRESSED, CODEC_ZSTD}},
     {MAGIC("\x50\x2a\x4d\x18"), {CONTENT_COMPRESSED, CODEC_ZSTD}}, /* As pzstd starts. */
     {MAGIC("\x04\x22\x4d\x18"), {CONTENT_COMPRESSED, CODEC_LZ4}},
-    {MAGIC("\x5d\0\0\x80\0"), {CONTENT_COMPRESSED, CODEC_LZMA}},
-    {MAGIC("\x5d\0\0\0\1"), {CONTENT_COMPRESSED, CODEC_LZMA}},
-    {MAGIC("\x5d\0\0\0\2"), {CONTENT_COMPRESSED, CODEC_LZMA}},
-    {MAGIC("\x5d\0\0\0\4"), {CONTENT_COMPRESSED, CODEC_LZMA}},
 };
 
 /* The oldest tar files have no magic, but all have a checksum. */
@@ -55,6 +51,14 @@ static bool is_tar(const uint8_t *head, size_t size)
     for (size_t i = 0; i < TAR_HEADER_SIZE; i++)
         sum += i - TAR_CHECKSUM_AT < TAR_CHECKSUM_SIZE ? ' ' : head[i];
     return sum == strtoul(field, NULL, 8) || memcmp(head + 257, "ustar", 5) == 0;
+}
+
+/* It has no magic: the usual properties, a dictionary size, then a size that is small or unknown.
+ */
+static bool is_lzma(const uint8_t *head, size_t size)
+{
+    return size > 13 && memcmp(head, "\x5d\0\0", 3) == 0 && (head[3] || head[4]) &&
+           (memcmp(head + 10, "\0\0\0\0", 4) == 0 || memcmp(head + 10, "\xff\xff\xff\0", 4) == 0);
 }
 
 static bool is_core(const uint8_t *head, size_t size)
@@ -76,6 +80,8 @@ struct sniffed sniff(const uint8_t *head, size_t size)
     }
     if (size >= 10 && memcmp(head, "BZh", 3) == 0 && memcmp(head + 4, "1AY&SY", 6) == 0)
         return (struct sniffed){CONTENT_COMPRESSED, CODEC_BZIP2};
+    if (is_lzma(head, size))
+        return (struct sniffed){CONTENT_COMPRESSED, CODEC_LZMA};
     if (macho_has_magic(head, size))
         return (struct sniffed){.content = head[0] == 0xca ? CONTENT_UNIVERSAL : CONTENT_MACHO};
     if (gsym_has_magic(head, size))

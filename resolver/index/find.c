@@ -99,6 +99,11 @@ static bool are_copies(const struct dbgfs_file *a, const struct dbgfs_file *b)
     return digest_equal(&a->key, &b->key) || (a->id.size > 0 && dbgfs_id_equal(&a->id, &b->id));
 }
 
+static struct dbgfs_error *fits_both(const struct dbgfs_file *a, const struct dbgfs_file *b)
+{
+    return dbgfs_error_new(DBGFS_ABSENT, "the name fits both %s and %s", a->origin, b->origin);
+}
+
 /* With only a name to go by, two different files are as bad as none. */
 static struct dbgfs_error *choose_unique(struct dbgfs_resolver *resolver,
                                          struct dbgfs_candidates *candidates,
@@ -111,8 +116,7 @@ static struct dbgfs_error *choose_unique(struct dbgfs_resolver *resolver,
             other->roles & (DBGFS_PLAIN | DBGFS_PACKAGE))
             continue;
         if (chosen && !are_copies(chosen, other))
-            return dbgfs_error_new(DBGFS_ABSENT, "the name fits both %s and %s", chosen->origin,
-                                   other->origin);
+            return fits_both(chosen, other);
         if (!chosen || (chosen->roles & DBGFS_SYMBOLS && other->roles & DBGFS_DWARF))
             chosen = other;
     }
@@ -149,17 +153,38 @@ struct dbgfs_error *dbgfs_recall(struct dbgfs_resolver *resolver, const struct d
     return catalog_get(resolver->catalog, key, file);
 }
 
+/* A symbolic link may lead into another package, but not into one of several. */
+static struct dbgfs_error *find_elsewhere(struct dbgfs_resolver *resolver, const char *path,
+                                          struct dbgfs_file *target)
+{
+    AUTO_CANDIDATES struct dbgfs_candidates candidates = {0};
+    TRY(dbgfs_find_all(resolver, &(struct dbgfs_key){.kind = DBGFS_KEY_MEMBER, .name = path},
+                       &candidates));
+    struct dbgfs_file *chosen = NULL;
+    VECTOR_EACH(candidate, &candidates) {
+        if (candidate->objection)
+            continue;
+        if (chosen && !are_copies(chosen, &candidate->file))
+            return fits_both(chosen, &candidate->file);
+        chosen = chosen ? chosen : &candidate->file;
+    }
+    if (!chosen)
+        return none_fits(&candidates);
+    *target = TAKE(*chosen);
+    return NULL;
+}
+
 struct dbgfs_error *dbgfs_follow(struct dbgfs_resolver *resolver, struct dbgfs_file *file)
 {
     for (int links = 0; file->roles & DBGFS_LINK; links++) {
         if (links == MAX_LINKS || !*file->link)
             return dbgfs_error_new(DBGFS_ABSENT, "%s: the link leads nowhere", file->origin);
-        struct dbgfs_key key = {.kind = DBGFS_KEY_MEMBER, .name = file->link, .beside = file};
+        const struct dbgfs_key key = {
+            .kind = DBGFS_KEY_SIBLING, .name = file->link, .beside = file};
         AUTO_FILE struct dbgfs_file target = {0};
         struct dbgfs_error *error = dbgfs_find(resolver, &key, &target);
-        key.beside = NULL;
-        if (dbgfs_error_catch(&error, DBGFS_ABSENT))
-            error = dbgfs_find(resolver, &key, &target);
+        if (!(file->roles & DBGFS_HARD_LINK) && dbgfs_error_catch(&error, DBGFS_ABSENT))
+            error = find_elsewhere(resolver, file->link, &target);
         TRY(dbgfs_error_wrap(error, "%s: link to %s", file->origin, file->link));
         dbgfs_file_clear(file);
         *file = TAKE(target);

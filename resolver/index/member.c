@@ -37,7 +37,7 @@ struct change member_describe(const struct dbgfs_file *container, const struct e
         AUTO_FREE char *directory = path_parent(entry->link_is_hard ? "" : file->name);
         AUTO_FREE char *target = path_join(directory, entry->link);
         file->link = path_confine(target);
-        file->roles = DBGFS_LINK;
+        file->roles = DBGFS_LINK | (entry->link_is_hard ? DBGFS_HARD_LINK : 0);
     }
     return added;
 }
@@ -63,7 +63,7 @@ struct dbgfs_error *scan_identify(struct scan *scan, enum content content, struc
     }
     TRY(error);
     if (content == CONTENT_OTHER && !added->file.link && name_promises_archive(added->file.name))
-        texts_add(&problems, "not an archive; was it downloaded in full?");
+        texts_add(&problems, "not an archive that dbgfs reads; was it downloaded in full?");
     if (problems.count > 0)
         changes_add(&scan->changes, CHANGE_PROBLEM, &added->file)->texts = TAKE(problems);
     if (!scan->quest->seeks_all && is_sought(scan->quest, added))

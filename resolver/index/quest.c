@@ -27,6 +27,7 @@ static const struct {
                         "it holds no debug information"},
     [DBGFS_KEY_PATH] = {ANY_FILE | DBGFS_DIRECTORY, "it is an archive"},
     [DBGFS_KEY_MEMBER] = {ANY_FILE, "it is an archive"},
+    [DBGFS_KEY_SIBLING] = {ANY_FILE, "it is an archive"},
     [DBGFS_KEY_CORE] = {DBGFS_CORE, "it is not a core"},
 };
 
@@ -79,6 +80,7 @@ struct dbgfs_error *quest_start(struct dbgfs_resolver *resolver, const struct db
         /* fall through */
     case DBGFS_KEY_NAME:
     case DBGFS_KEY_MEMBER:
+    case DBGFS_KEY_SIBLING:
         labels_add(&quest->labels, LABEL_NAME, path_base(name));
         break;
     case DBGFS_KEY_PATH:
@@ -131,7 +133,9 @@ char *quest_objection(const struct quest *quest, const struct dbgfs_file *file)
                              : text_copy("it has no ID");
     if (!(file->roles & quest->roles))
         return text_copy(kinds[key->kind].lack);
-    if (key->kind == DBGFS_KEY_MEMBER && !path_ends_with(file->name, key->name))
+    if ((key->kind == DBGFS_KEY_MEMBER && !path_ends_with(file->name, key->name)) ||
+        (key->kind == DBGFS_KEY_SIBLING && key->beside &&
+         !(digest_equal(&key->beside->parent, &file->parent) && text_equal(file->name, key->name))))
         return text_copy("it is in another directory");
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "index/scan.h"
 
 #include "base/clock.h"
+#include "base/path.h"
 #include "index/member.h"
 #include "index/survey.h"
 #include "source/source.h"
@@ -46,7 +47,7 @@ static void note_progress(struct level *level, enum dbgfs_progress progress)
     file->progress = level->container->progress = progress;
 }
 
-static struct dbgfs_error *flush(struct scan *scan, const struct dbgfs_blob *blob)
+static struct dbgfs_error *flush(struct scan *scan, struct dbgfs_blob *blob)
 {
     struct dbgfs_resolver *resolver = scan->quest->resolver;
     TRY(dbgfs_blob_check(blob));
@@ -111,7 +112,8 @@ static struct dbgfs_error *visit(struct level *level, const struct entry *entry,
 {
     struct scan *scan = level->scan;
     CLEANUP(change_clear) struct change added = member_describe(level->container, entry);
-    if ((!entry->link && entry->size == 0) ||
+    /* An empty file is of no use, except as an image layer's mark of a deleted one. */
+    if ((!entry->link && entry->size == 0 && !text_after(path_base(entry->name), ".wh.")) ||
         (level->is_probe && !is_worth_probing(level, entry, &added)))
         return NULL;
     if (++scan->members > MAX_MEMBERS)

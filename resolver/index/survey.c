@@ -30,7 +30,9 @@ static void note_name(struct findings *findings, const char *stored, const char 
     if (is_below(path, "usr/share/doc/"))
         return;
     labels_of_name(path, findings->labels);
-    const bool has_id = id_in_path(path).size > 0;
+    /* Elsewhere, a name that reads as an ID may be a date or a commit. */
+    const bool has_id =
+        id_in_path(path).size > 0 && (strstr(path, ".build-id/") || strstr(path, "buildid"));
     if (link && has_id) {
         AUTO_FREE char *directory = path_parent(path);
         AUTO_FREE char *target = path_join(directory, link);

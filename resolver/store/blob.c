@@ -1,5 +1,7 @@
 #include "dbgfs/blob.h"
 
+#include "base/tree.h"
+
 struct digest dbgfs_file_version(const struct stat *status)
 {
     const uint64_t facts[] = {
@@ -36,6 +38,12 @@ struct dbgfs_blob *dbgfs_blob_of_cached(int fd, uint64_t size, struct digest ide
     return blob;
 }
 
+static char *path_of(int fd)
+{
+    AUTO_FREE char *link = text_format("/proc/self/fd/%d", fd);
+    return link_read(link);
+}
+
 struct dbgfs_error *dbgfs_blob_of_source(int fd, struct dbgfs_blob **blob)
 {
     struct stat status;
@@ -46,6 +54,7 @@ struct dbgfs_error *dbgfs_blob_of_source(int fd, struct dbgfs_blob **blob)
     *blob = dbgfs_blob_of_cached(fd, (uint64_t)status.st_size, dbgfs_file_version(&status));
     (*blob)->is_source = true;
     (*blob)->opened = status;
+    (*blob)->path = path_of(fd);
     return NULL;
 }
 
@@ -73,6 +82,7 @@ void dbgfs_blob_release(struct dbgfs_blob *blob)
         if (blob->reader)
             blob->reader->destroy(blob->reader);
         file_close(&blob->fd);
+        free(blob->path);
         free(blob);
         blob = parent;
     }
@@ -83,20 +93,30 @@ static bool same_time(struct timespec a, struct timespec b)
     return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
-struct dbgfs_error *dbgfs_blob_check(const struct dbgfs_blob *blob)
+/* A new ctime alone means new bytes under a restored mtime, unless something else explains it. */
+static bool is_explained(struct dbgfs_blob *blob, const struct stat *now)
+{
+    AUTO_FREE char *before = blob->path;
+    blob->path = path_of(blob->fd);
+    return now->st_nlink != blob->opened.st_nlink || now->st_mode != blob->opened.st_mode ||
+           now->st_uid != blob->opened.st_uid || now->st_gid != blob->opened.st_gid ||
+           (before && blob->path && !text_equal(before, blob->path));
+}
+
+struct dbgfs_error *dbgfs_blob_check(struct dbgfs_blob *blob)
 {
     while (blob->parent)
         blob = blob->parent;
     if (!blob->is_source)
         return NULL;
-    const struct stat *then = &blob->opened;
+    LOCK(&blob->check_lock);
     struct stat now;
-    /* Losing its name changes a file's ctime, but not its bytes. */
-    if (fstat(blob->fd, &now) == 0 && now.st_size == then->st_size &&
-        same_time(now.st_mtim, then->st_mtim) &&
-        (same_time(now.st_ctim, then->st_ctim) || now.st_nlink != then->st_nlink))
-        return NULL;
-    return dbgfs_error_new(DBGFS_STALE, "changed while it was being read");
+    if (fstat(blob->fd, &now) != 0 || now.st_size != blob->opened.st_size ||
+        !same_time(now.st_mtim, blob->opened.st_mtim) ||
+        !(same_time(now.st_ctim, blob->opened.st_ctim) || is_explained(blob, &now)))
+        return dbgfs_error_new(DBGFS_STALE, "changed while it was being read");
+    blob->opened = now;
+    return NULL;
 }
 
 bool dbgfs_blob_is_cached(const struct dbgfs_blob *blob)

@@ -63,7 +63,7 @@ enum column {
 struct dbgfs_error *catalog_open(const char *directory, struct catalog **catalog)
 {
     *catalog = NEW(struct catalog);
-    AUTO_FREE char *path = path_join(directory, "catalog.sqlite");
+    AUTO_FREE char *path = path_join(directory, CATALOG_NAME);
     return database_open(path, VERSION, schema, &(*catalog)->database);
 }
 

@@ -10,6 +10,8 @@
 #include "base/text.h"
 #include "dbgfs/file.h"
 
+#define CATALOG_NAME "catalog.sqlite"
+
 struct catalog;
 
 /* Close `*catalog` either way. */

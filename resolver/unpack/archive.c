@@ -11,6 +11,7 @@ enum {
     BUFFER_SIZE = 128 << 10,
     HEADER_READ_SIZE = 4 << 10, /* After a jump, often only a header is wanted. */
     READ_STEP = 4 << 10,
+    TAR_END_SIZE = 1024,
     MAX_NAME_SIZE = 4096,
 };
 
@@ -110,6 +111,8 @@ static struct dbgfs_error *open_archive(struct state *state)
     struct archive *archive = state->archive = memory_check(archive_read_new());
     state->position = state->unpacker->start.offset;
     kinds[content].enable(archive);
+    if (content == CONTENT_TAR)
+        archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1");
     archive_read_set_callback_data(archive, state);
     archive_read_set_read_callback(archive, on_read);
     archive_read_set_skip_callback(archive, on_skip);
@@ -124,8 +127,13 @@ static struct dbgfs_error *read_header(struct state *state, struct archive_entry
     struct unpacker *unpacker = state->unpacker;
     for (;;) {
         const locale_t saved = uselocale(state->utf8);
-        const int result = archive_read_next_header(state->archive, header);
+        int result = archive_read_next_header(state->archive, header);
         uselocale(saved);
+        /* Another tar file may follow the zero blocks that end one, but so may a signature. */
+        if (result == ARCHIVE_RETRY && archive_filter_bytes(state->archive, 0) -
+                                               archive_read_header_position(state->archive) >=
+                                           TAR_END_SIZE)
+            result = ARCHIVE_EOF;
         if (result == ARCHIVE_EOF)
             *header = NULL;
         if (!state->input_error && result != ARCHIVE_RETRY && result >= ARCHIVE_FAILED)

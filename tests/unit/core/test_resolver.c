@@ -131,6 +131,57 @@ static void nesting_past_the_limit_is_refused(void **state)
     assert_fails(get(&past, "abcd01ef", "app.debug"), DBGFS_ABSENT, "not in any source");
 }
 
+static void link_leads_to_its_own_target_and_no_namesake(void **state)
+{
+    (void)state;
+    sample_build("right", "abcd01ef", "");
+    sample_build("wrong", "abcd02ef", "");
+    shell("mkdir -p a usr/lib/debug && cp wrong.debug a/kernel && cp right.debug kernel &&"
+          " ln kernel usr/lib/debug/hard && ln -s /kernel usr/lib/debug/soft &&"
+          " tar -cf all.tar a kernel usr");
+    AUTO_SAMPLE struct sample_resolver sample;
+    sample_resolver_open("all.tar", &sample);
+    const char *const names[] = {"hard", "soft"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const struct dbgfs_key key = {.kind = DBGFS_KEY_PATH, .name = names[i]};
+        AUTO_BLOB struct dbgfs_blob *blob = NULL;
+        assert_ok(dbgfs_get(sample.resolver, &key, DBGFS_ORIGINAL, NULL, &blob));
+        assert_same_bytes(blob->extent, "right.debug");
+    }
+}
+
+static void renamed_file_stays_readable_until_it_is_written(void **state)
+{
+    (void)state;
+    sample_build("app", "abcd01ef", "");
+    struct extent file = fixture_open("app.debug");
+    AUTO_BLOB struct dbgfs_blob *blob = NULL;
+    assert_ok(dbgfs_blob_of_source(file.fd, &blob));
+    shell("sleep 0.02 && mv app.debug old");
+    assert_ok(dbgfs_blob_check(blob));
+    shell("touch -r old stamp && sleep 0.02 && echo | dd of=old conv=notrunc status=none &&"
+          " touch -r stamp old");
+    assert_fails(dbgfs_blob_check(blob), DBGFS_STALE, "changed");
+}
+
+static void oddly_made_archives_give_up_their_files(void **state)
+{
+    (void)state;
+    sample_build("app", "abcd01ef", "");
+    const char *const packers[] = {
+        "mkdir 64 && cp app.debug 64/2024.debug && zip -qr - 64 >packed",
+        "(tar -cf - app.c; tar -cf - app.debug) | gzip >packed",
+        "(tar -cf - app.debug; yes signature | head -c 3000) | gzip >packed",
+        "tar -cf - app.debug | xz -1 --format=lzma >packed",
+    };
+    for (size_t i = 0; i < COUNT_OF(packers); i++) {
+        shell("%s", packers[i]);
+        AUTO_SAMPLE struct sample_resolver sample;
+        sample_resolver_open("packed", &sample);
+        assert_ok(get(&sample, "abcd01ef", "app.debug"));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -138,6 +189,9 @@ int main(void)
         SCRATCH_TEST(damaged_or_unknown_catalog_is_rebuilt),
         SCRATCH_TEST(file_changed_in_place_never_answers_for_its_old_id),
         SCRATCH_TEST(failed_checksum_withholds_what_it_covers),
+        SCRATCH_TEST(link_leads_to_its_own_target_and_no_namesake),
+        SCRATCH_TEST(renamed_file_stays_readable_until_it_is_written),
+        SCRATCH_TEST(oddly_made_archives_give_up_their_files),
         SCRATCH_TEST(nesting_past_the_limit_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
