@@ -88,8 +88,8 @@ def test_hit_in_a_zip_leaves_the_other_members_packed(dbgfs, app, heavy):
 
 
 def test_scan_stops_at_the_wanted_file_and_resumes_for_the_next(dbgfs, app, other, heavy):
-    # A stream is read on to its checksum if that is less than 8 MiB away.
-    members = {"first": app.debug, "second": heavy.debug, "third": heavy.debug, "fourth": other.debug}
+    # A zstd stream is read on to its checksum if that is less than 64 MiB away.
+    members = {"first": app.debug, **{f"copy{number}": heavy.debug for number in range(9)}, "last": other.debug}
     mount = dbgfs.mount(write("a.tar.zst", tar(members, "zst")))
     assert mount.serves(app)
     assert effort(mount) < LITTLE
