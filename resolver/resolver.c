@@ -2,6 +2,8 @@
 #include "state.h"
 
 #include "base/path.h"
+#include "dbgfs/remote.h"
+#include "source/lineup.h"
 #include "source/source.h"
 
 #include <fcntl.h>
@@ -25,15 +27,11 @@ struct dbgfs_error *dbgfs_resolver_open(const struct dbgfs_options *options,
     AUTO_RESOLVER struct dbgfs_resolver *new = NEW(struct dbgfs_resolver);
     new->options = options;
     new->covered = -1;
+    new->net = net_create();
     TRY(dbgfs_error_wrap(cache_open(options->cache_directory, options->cache_limit, &new->cache),
                          "the cache is unusable (DBGFS_CACHE moves it)"));
     TRY(cover(new));
-    VECTOR_EACH(text, &options->sources)
-        TRY(source_add(new, *text, false));
-    new->nearby = source_append(new, &nearby_source, true);
-    TRY(nearby_source.start(new->nearby, ""));
-    if (!options->named_only)
-        TRY(source_add(new, DBGFS_SYSTEM_DIRECTORY, true));
+    TRY(lineup_add_sources(new));
     TRY(catalog_open(cache_directory(new->cache), &new->catalog));
     *resolver = TAKE(new);
     return NULL;
@@ -42,9 +40,11 @@ struct dbgfs_error *dbgfs_resolver_open(const struct dbgfs_options *options,
 void dbgfs_resolver_close(struct dbgfs_resolver *resolver)
 {
     dbgfs_resolver_rest(resolver);
-    VECTOR_EACH(source, &resolver->sources)
-        source_destroy(*source);
+    while (resolver->sources.count > 0)
+        source_remove_last(resolver);
     free(resolver->sources.items);
+    net_destroy(resolver->net);
+    unit_owners_clear(&resolver->unit_owners);
     if (resolver->catalog)
         catalog_close(resolver->catalog);
     cache_close(resolver->cache);
@@ -60,6 +60,22 @@ bool dbgfs_resolver_rest(struct dbgfs_resolver *resolver)
     AUTO_TEXTS struct texts work = {0};
     claims_describe(&resolver->claims, &work);
     return work.count == 0;
+}
+
+bool dbgfs_has_remote(const struct dbgfs_resolver *resolver)
+{
+    return resolver->sources.items[resolver->sources.count - 1]->kind->is_remote;
+}
+
+struct net *dbgfs_net(struct dbgfs_resolver *resolver)
+{
+    return resolver->net;
+}
+
+void dbgfs_expect_units(struct dbgfs_resolver *resolver, const struct dbgfs_program *program)
+{
+    if (dbgfs_has_remote(resolver))
+        unit_owners_add(&resolver->unit_owners, program);
 }
 
 static int compare_messages(const void *a, const void *b)
@@ -91,11 +107,13 @@ struct dbgfs_error *resolver_blame(struct dbgfs_resolver *resolver, const struct
 struct dbgfs_error *dbgfs_status(struct dbgfs_resolver *resolver, struct dbgfs_status *status)
 {
     claims_describe(&resolver->claims, &status->work);
+    transfers_describe(&resolver->transfers, &status->work);
     status->unpacked_bytes = resolver->unpacked_bytes;
     VECTOR_EACH(source, &resolver->sources) {
         if (*source == resolver->nearby)
             continue;
-        TRY(source_refresh(*source));
+        if (!(*source)->kind->is_remote)
+            TRY(source_refresh(*source));
         VECTOR_PUSH(&status->sources, (struct dbgfs_source_status){0});
         TRY(source_status(*source, &status->sources.items[status->sources.count - 1]));
     }

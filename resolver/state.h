@@ -2,6 +2,8 @@
 #pragma once
 
 #include "dbgfs/resolver.h"
+#include "source/transfers.h"
+#include "source/unit_owners.h"
 #include "store/cache.h"
 #include "store/catalog.h"
 #include "store/claims.h"
@@ -15,6 +17,9 @@ struct dbgfs_resolver {
     struct catalog *catalog;
     struct claims claims;
     struct recent recent;
+    struct net *net;
+    struct transfers transfers;
+    struct unit_owners unit_owners;
     VECTOR(struct source *) sources;
     struct source *nearby; /* Files that the user's programs point to. */
     int covered;           /* The directory under the mount point, or -1. */

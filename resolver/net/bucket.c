@@ -100,6 +100,12 @@ void bucket_hash(const struct bucket *bucket, struct hasher *hasher)
     hasher_add(hasher, &bucket->identity, sizeof bucket->identity);
 }
 
+bool bucket_has_keys(struct bucket *bucket)
+{
+    LOCK(&bucket->lock);
+    return bucket->profile.keys.id || bucket->profile.process;
+}
+
 char *bucket_key(const struct bucket *bucket, const char *path)
 {
     const bool slash = *path && *bucket->prefix && !text_ends_with(bucket->prefix, "/");

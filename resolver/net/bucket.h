@@ -10,6 +10,7 @@ struct dbgfs_error *bucket_open(struct net *net, const char *location, struct bu
 void bucket_close(struct bucket *bucket);
 
 void bucket_hash(const struct bucket *bucket, struct hasher *hasher);
+bool bucket_has_keys(struct bucket *bucket);
 
 /* The key of `path`, a path as in remote.h. The caller frees it. */
 char *bucket_key(const struct bucket *bucket, const char *path);

@@ -20,6 +20,9 @@ enum debuginfod_kind {
 /* "buildid/<id>/...", a path as remote.h and s3.h take it. The caller frees it. */
 char *debuginfod_path(const struct dbgfs_id *id, enum debuginfod_kind kind, const char *name);
 
+/* The reverse, for the kinds that have no name. */
+bool debuginfod_parse_path(const char *path, struct dbgfs_id *id, enum debuginfod_kind *kind);
+
 struct debuginfod_query {
     const char *path;
     int fd;            /* A regular file, whose contents are replaced. */
@@ -29,6 +32,8 @@ struct debuginfod_query {
      * counts as that server's miss, and any other error as its failure.
      */
     struct dbgfs_error *(*verify)(void *context, struct extent download);
+    /* If set, told at the end how each server that was asked fared: NULL for the winner. */
+    void (*answered)(void *context, size_t server, const struct dbgfs_error *outcome);
     void *context;
     struct net_watch *watch;
 };

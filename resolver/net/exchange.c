@@ -111,6 +111,8 @@ static void set_request(struct transfer *transfer, const struct exchange *exchan
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, (const char *)request->body->items ?: "");
         add_header(transfer, "Content-Type: application/octet-stream");
     }
+    if (request->condition)
+        add_header(transfer, request->condition);
     AUTO_FREE char *range = NULL;
     if (request->length) {
         range = text_format("%" PRIu64 "-%" PRIu64, request->offset,
@@ -134,6 +136,7 @@ static struct dbgfs_error *supervise(const struct net *net, struct transfer *tra
     int64_t period_start = clock_now();
     uint64_t moved_before = 0;
     while (!pump_wait(net->pump, &transfer->job)) {
+        net_tick(exchange->request->watch);
         TRY(net_check(exchange->request->watch));
         if (!transfer->answered)
             TRY(server_await(exchange->server, transfer->asked_at));

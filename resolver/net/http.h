@@ -7,15 +7,19 @@
 enum {
     HTTP_OK = 200,
     HTTP_PARTIAL = 206,
+    HTTP_BAD_REQUEST = 400,
     HTTP_UNAUTHORIZED = 401,
     HTTP_FORBIDDEN = 403,
     HTTP_NOT_FOUND = 404,
+    HTTP_BAD_METHOD = 405,
     HTTP_TIMEOUT = 408,
     HTTP_CONFLICT = 409,
     HTTP_GONE = 410,
+    HTTP_PRECONDITION_FAILED = 412,
     HTTP_BAD_RANGE = 416,
     HTTP_TOO_MANY = 429,
     HTTP_SERVER_ERROR = 500,
+    HTTP_NOT_IMPLEMENTED = 501,
     HTTP_BAD_GATEWAY = 502,
     HTTP_UNAVAILABLE = 503,
     HTTP_GATEWAY_TIMEOUT = 504,
@@ -36,6 +40,7 @@ struct http_request {
     const struct credentials *credentials; /* They go to the origin of `url` only. */
     bool stay;                             /* Follow no redirect. */
     const struct buffer *body;             /* May be NULL. */
+    const char *condition;                 /* A header such as If-Match, or NULL. */
     bool to_store; /* The request is of debuginfod's protocol, and takes its headers. */
 
     /* A range, if `length` is set. From a server without ranges come the first `length` bytes. */

@@ -34,13 +34,13 @@ struct net *net_create(void)
         (uint64_t)number_variable("DEBUGINFOD_RETRY_LIMIT", DEFAULT_RETRIES, MAX_RETRIES);
     net->pump = pump_create();
     net->health = health_create(net->pump, net->timeout);
-    net->misses = misses_create();
+    net->absences = absences_create();
     return net;
 }
 
 void net_destroy(struct net *net)
 {
-    misses_destroy(net->misses);
+    absences_destroy(net->absences);
     health_destroy(net->health);
     pump_destroy(net->pump);
     free(net);

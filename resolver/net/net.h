@@ -31,10 +31,17 @@ DEFINE_AUTO(struct net, net_destroy)
 
 /* Lets other threads follow and stop a call. Every function that takes one also takes NULL. */
 struct net_watch {
-    const atomic_bool *cancel; /* May be NULL. */
-    _Atomic uint64_t done;     /* Bytes so far; falls if a download starts again. */
-    _Atomic uint64_t total;    /* 0 while unknown. */
+    const atomic_bool *cancel;             /* May be NULL. */
+    _Atomic uint64_t done;                 /* Bytes so far; falls if a download starts again. */
+    _Atomic uint64_t total;                /* 0 while unknown. */
+    void (*tick)(struct net_watch *watch); /* If set, called often by a thread that waits. */
 };
+
+static inline void net_tick(struct net_watch *watch)
+{
+    if (watch && watch->tick)
+        watch->tick(watch);
+}
 
 static inline bool net_cancelled(const struct net_watch *watch)
 {

@@ -116,8 +116,8 @@ static void *run(void *context)
         runner->error = try_server(runner);
     } while (runner->error && runner->error->code == DBGFS_CANCELLED && stand_by(runner));
     if (runner->error && runner->error->code == DBGFS_ABSENT)
-        misses_add(runner->server->net->misses, runner->server->identity, race->query->path,
-                   clock_now());
+        absences_add(runner->server->net->absences, runner->server->identity, race->query->path,
+                     clock_now());
 
     LOCK(&race->lock);
     if (!runner->error)
@@ -135,7 +135,7 @@ static void start_runner(struct race *race, struct runner *runner, struct remote
     runner->server = server;
     runner->watch.cancel = &runner->stop;
     const char *path = race->query->path;
-    if (misses_contain(server->net->misses, server->identity, path, clock_now())) {
+    if (absences_contain(server->net->absences, server->identity, path, clock_now())) {
         runner->error =
             remote_blame(server, path, dbgfs_error_new(DBGFS_ABSENT, "not found a moment ago"));
         return;
@@ -156,6 +156,7 @@ static void watch_turn(struct race *race)
     if (race->query->watch) {
         race->query->watch->total = runner->watch.total;
         race->query->watch->done = done;
+        net_tick(race->query->watch);
     }
     if (done >= race->period_bytes + STALL_BYTES) {
         race->period_bytes = done;
@@ -219,7 +220,10 @@ struct dbgfs_error *debuginfod_fetch(struct remote *const *servers, size_t count
     struct dbgfs_error *error = race.winner ? NULL : sum_up(&race);
     if (race.winner)
         *winner = (size_t)(race.winner - runners);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (query->answered && runners[i].started)
+            query->answered(query->context, i, runners[i].error);
         dbgfs_error_free(runners[i].error);
+    }
     return error;
 }

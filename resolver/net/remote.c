@@ -93,6 +93,14 @@ struct digest remote_identity(const struct remote *remote)
     return remote->identity;
 }
 
+bool remote_has_credentials(const struct remote *remote)
+{
+    if (remote->bucket)
+        return bucket_has_keys(remote->bucket);
+    const struct credentials *credentials = &remote->store_credentials;
+    return remote->url.query || credentials->user || credentials->headers.count > 0;
+}
+
 bool remote_is_bucket(const struct remote *remote)
 {
     return remote->bucket != NULL;
@@ -197,13 +205,28 @@ static struct dbgfs_error *request_info(struct remote *remote, const char *path,
     return NULL;
 }
 
+/* As the stock debuginfod does, and a presigned URL behind a redirect. */
+static bool refuses_head(long status)
+{
+    return status == HTTP_BAD_REQUEST || status == HTTP_FORBIDDEN || status == HTTP_BAD_METHOD ||
+           status == HTTP_NOT_IMPLEMENTED;
+}
+
 struct dbgfs_error *remote_stat(struct remote *remote, const char *path, struct net_watch *watch,
                                 struct remote_info *info)
 {
     /* A presigned URL is signed for GET alone. */
     const struct http_request get = {.length = 1, .watch = watch};
     const struct http_request head = {.method = "HEAD", .watch = watch};
-    return request_info(remote, path, remote->url.query ? get : head, info);
+    if (remote->url.query)
+        return request_info(remote, path, get, info);
+    struct http_reply reply;
+    struct dbgfs_error *error = remote_request(remote, path, head, &reply);
+    *info = reply.info;
+    if (!error || remote->bucket || !refuses_head(reply.status))
+        return error;
+    dbgfs_error_free(error);
+    return request_info(remote, path, get, info);
 }
 
 struct dbgfs_error *remote_download(struct remote *remote, const char *path, int fd,

@@ -22,6 +22,8 @@ DEFINE_AUTO(struct remote, remote_close)
 const char *remote_name(const struct remote *remote);
 /* Differs between URLs, and between credentials for one URL. */
 struct digest remote_identity(const struct remote *remote);
+/* Whether its requests carry a password, header, query or key of the user's. */
+bool remote_has_credentials(const struct remote *remote);
 /* Whether the functions of s3.h apply. */
 bool remote_is_bucket(const struct remote *remote);
 

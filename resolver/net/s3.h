@@ -14,6 +14,7 @@ typedef struct dbgfs_error *s3_visitor(void *context, const struct s3_entry *ent
 /*
  * Visits what is in `directory`, which is "" or ends with a slash: every object below it if
  * `recursive`, else its own objects and directories. A visitor's error ends the listing.
+ * DBGFS_ABSENT says that listing is not allowed.
  */
 struct dbgfs_error *s3_list(struct remote *remote, const char *directory, bool recursive,
                             struct net_watch *watch, s3_visitor *visit, void *context);
@@ -22,6 +23,9 @@ struct dbgfs_error *s3_list(struct remote *remote, const char *directory, bool r
  * Writes an object, which appears whole or not at all. Past 16 MiB it goes in parallel parts,
  * which are discarded after a failure; a cancelled call waits for that request. Any number of jobs
  * may write the same bytes to one path.
+ *
+ * Unless `expected` is NULL, it fails with DBGFS_STALE if the object's version is not that one,
+ * where "" stands for no object.
  */
-struct dbgfs_error *s3_put(struct remote *remote, const char *path, struct extent content,
-                           struct net_watch *watch);
+struct dbgfs_error *s3_put(struct remote *remote, const char *path, const char *expected,
+                           struct extent content, struct net_watch *watch);

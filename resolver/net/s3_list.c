@@ -90,7 +90,10 @@ static struct dbgfs_error *list_pages(struct bucket *bucket, const char *directo
         AUTO_FREE char *token = TAKE(listing->token);
         AUTO_FREE char *query = page_query(prefix, recursive, token);
         struct http_reply reply;
-        TRY(bucket_send(bucket, "", query, request, &reply));
+        struct dbgfs_error *error = bucket_send(bucket, "", query, request, &reply);
+        if (error && error->code != DBGFS_CANCELLED)
+            error->code = bucket_denied(&reply) ? DBGFS_ABSENT : DBGFS_SYSTEM;
+        TRY(error);
         listing->recognized = listing->truncated = false;
         TRY(xml_read(page.items, page.count, take_element, listing));
         if (!listing->recognized)

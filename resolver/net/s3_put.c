@@ -16,6 +16,7 @@ struct upload {
     struct bucket *bucket;
     const char *key;
     struct extent content;
+    const char *condition;
     struct net_watch *watch;
 
     uint64_t part_size;
@@ -24,13 +25,25 @@ struct upload {
     char *query; /* Names the upload, which is this job's own. */
 };
 
+static struct dbgfs_error *send_request(const struct upload *upload, const char *query,
+                                        struct http_request request, struct http_reply *reply)
+{
+    struct dbgfs_error *error = bucket_send(upload->bucket, upload->key, query, request, reply);
+    if (error && reply->status == HTTP_PRECONDITION_FAILED)
+        error->code = DBGFS_STALE;
+    return error;
+}
+
 static struct dbgfs_error *put_range(const struct upload *upload, uint64_t offset, uint64_t size,
                                      const char *query, struct http_reply *reply)
 {
     AUTO_BUFFER struct buffer body = {0};
     TRY(extent_load(upload->content, offset, size, &body));
-    const struct http_request request = {.method = "PUT", .body = &body, .watch = upload->watch};
-    TRY(bucket_send(upload->bucket, upload->key, query, request, reply));
+    const struct http_request request = {.method = "PUT",
+                                         .body = &body,
+                                         .condition = *query ? NULL : upload->condition,
+                                         .watch = upload->watch};
+    TRY(send_request(upload, query, request, reply));
     if (!reply->info.version[0] || reply->html)
         return dbgfs_error_new(DBGFS_SYSTEM, "the reply to an upload is not S3's");
     if (upload->watch)
@@ -57,11 +70,12 @@ static struct dbgfs_error *post(const struct upload *upload, const char *query,
     AUTO_BUFFER struct buffer result = {0};
     const struct http_request request = {.method = "POST",
                                          .body = body,
+                                         .condition = upload->query ? upload->condition : NULL,
                                          .buffer = &result,
                                          .buffer_limit = REPLY_LIMIT,
                                          .watch = upload->watch};
     struct http_reply reply;
-    TRY(bucket_send(upload->bucket, upload->key, query, request, &reply));
+    TRY(send_request(upload, query, request, &reply));
     /* While it joins the parts, S3 may send white space, which XML does not allow first. */
     const uint8_t *start = result.count ? memchr(result.items, '<', result.count) : NULL;
     const size_t size = start ? result.count - (size_t)(start - result.items) : 0;
@@ -135,12 +149,19 @@ static struct dbgfs_error *put_in_parts(struct upload upload)
     return error;
 }
 
-struct dbgfs_error *s3_put(struct remote *remote, const char *path, struct extent content,
-                           struct net_watch *watch)
+struct dbgfs_error *s3_put(struct remote *remote, const char *path, const char *expected,
+                           struct extent content, struct net_watch *watch)
 {
     AUTO_FREE char *key = bucket_key(remote->bucket, path);
-    const struct upload upload = {
-        .bucket = remote->bucket, .key = key, .content = content, .watch = watch};
+    AUTO_FREE char *condition = NULL;
+    if (expected)
+        condition =
+            *expected ? text_format("If-Match: %s", expected) : text_copy("If-None-Match: *");
+    const struct upload upload = {.bucket = remote->bucket,
+                                  .key = key,
+                                  .content = content,
+                                  .condition = condition,
+                                  .watch = watch};
     if (watch) {
         watch->done = 0;
         watch->total = content.size;

@@ -1,8 +1,8 @@
 /* What the parts of the network layer share. */
 #pragma once
 
+#include "net/absences.h"
 #include "net/health.h"
-#include "net/misses.h"
 #include "net/net.h"
 #include "net/pump.h"
 
@@ -14,7 +14,7 @@ struct net {
 
     struct pump *pump;
     struct health *health;
-    struct misses *misses;
+    struct absences *absences;
 };
 
 /* DBGFS_CANCELLED once the watch says so, else NULL. */

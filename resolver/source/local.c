@@ -210,4 +210,9 @@ static struct dbgfs_error *open_root(struct source *source, const char *path,
     return source_open_path(reachable, blob);
 }
 
-const struct source_kind local_source = {claims, start, free, list, open_root, FRESH_MS};
+const struct source_kind local_source = {.claims = claims,
+                                         .start = start,
+                                         .stop = free,
+                                         .list = list,
+                                         .open = open_root,
+                                         .fresh_ms = FRESH_MS};

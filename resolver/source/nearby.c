@@ -41,7 +41,8 @@ static struct dbgfs_error *open_root(struct source *source, const char *path,
     return source_open_path(path, blob);
 }
 
-const struct source_kind nearby_source = {NULL, start, stop, list, open_root, FRESH_MS};
+const struct source_kind nearby_source = {
+    .start = start, .stop = stop, .list = list, .open = open_root, .fresh_ms = FRESH_MS};
 
 void dbgfs_add_nearby(struct dbgfs_resolver *resolver, const struct texts *paths)
 {

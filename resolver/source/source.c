@@ -1,13 +1,14 @@
 #include "source/source.h"
 
 #include "base/clock.h"
+#include "source/site.h"
 
 enum {
     IDLE_MS = 60000
 };
 
 /* In the order of trial. */
-static const struct source_kind *const kinds[] = {&local_source};
+static const struct source_kind *const kinds[] = {&site_source, &local_source};
 
 static void inventory_clear(struct inventory *inventory)
 {
@@ -30,15 +31,22 @@ struct source *source_append(struct dbgfs_resolver *resolver, const struct sourc
 
 struct dbgfs_error *source_add(struct dbgfs_resolver *resolver, const char *text, bool is_optional)
 {
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (kinds[i]->claims(text))
-            return kinds[i]->start(source_append(resolver, kinds[i], is_optional), text);
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (!kinds[i]->claims(text))
+            continue;
+        struct dbgfs_error *error =
+            kinds[i]->start(source_append(resolver, kinds[i], is_optional), text);
+        if (error)
+            source_remove_last(resolver);
+        return error;
+    }
     return dbgfs_error_new(DBGFS_CORRUPT, "%.*s://...: not a kind of source that dbgfs reads",
                            (int)strcspn(text, ":"), text);
 }
 
-void source_destroy(struct source *source)
+void source_remove_last(struct dbgfs_resolver *resolver)
 {
+    struct source *source = resolver->sources.items[--resolver->sources.count];
     if (source->state)
         source->kind->stop(source->state);
     inventory_clear(&source->inventory);
@@ -54,6 +62,17 @@ static struct digest fingerprint_of(const struct roots *roots)
         hasher_add_text(&hasher, root->path);
     }
     return hasher_finish(&hasher);
+}
+
+static void keep_findings(struct source *source, struct inventory *inventory)
+{
+    const struct root *first = inventory->roots.items;
+    if (inventory->roots.count == 1 && text_equal(first->path, source->name))
+        inventory->sole_root = first->key;
+    roots_clear(&inventory->roots);
+    LOCK(&source->inventory_lock);
+    inventory_clear(&source->inventory);
+    source->inventory = TAKE(*inventory);
 }
 
 struct dbgfs_error *source_refresh(struct source *source)
@@ -74,13 +93,23 @@ struct dbgfs_error *source_refresh(struct source *source)
         source->versions++;
         resolver->changes++;
     }
-    roots_clear(&inventory.roots);
-    inventory_clear(&source->inventory);
-    source->inventory = TAKE(inventory);
+    const int64_t fresh_ms = inventory.is_provisional ? 0 : source->kind->fresh_ms;
+    keep_findings(source, &inventory);
     source->fingerprint = fingerprint;
     source->epoch = epoch;
     source->listings++; /* Even if nothing changed: the cache may have been cleared. */
-    source->fresh_until = clock_ms() + source->kind->fresh_ms;
+    source->fresh_until = clock_ms() + fresh_ms;
+    return NULL;
+}
+
+struct dbgfs_error *source_list_one(struct source *source, const struct root *root)
+{
+    const struct roots roots = {.items = (struct root *)root, .count = 1};
+    TRY(catalog_list(source->resolver->catalog, source->number, &roots, false));
+    source->fingerprint = (struct digest){0};
+    source->versions++;
+    source->resolver->changes++;
+    source->listings++;
     return NULL;
 }
 
@@ -107,7 +136,7 @@ struct dbgfs_error *source_open_root(struct dbgfs_resolver *resolver, const stru
 void source_complain(struct source *source, const char *problem)
 {
     resolver_report(source->resolver, problem);
-    LOCK(&source->lock);
+    LOCK(&source->inventory_lock);
     texts_add(&source->inventory.problems, problem);
 }
 
@@ -118,15 +147,29 @@ static void add_all(struct texts *to, const struct texts *from)
     texts_sort_unique(to);
 }
 
-struct dbgfs_error *source_status(struct source *source, struct dbgfs_source_status *status)
+static struct dbgfs_error *findings_of(struct source *source, struct dbgfs_source_status *status)
 {
     status->name = source->name;
     TRY(catalog_problems(source->resolver->catalog, source->number, &status->problems));
-    LOCK(&source->lock);
+    LOCK(&source->inventory_lock);
+    AUTO_FILE struct dbgfs_file sole = {0};
+    if (status->problems.count == 0 &&
+        !dbgfs_failed(
+            catalog_get(source->resolver->catalog, &source->inventory.sole_root, &sole)) &&
+        sole.roles == DBGFS_PLAIN)
+        VECTOR_PUSH(&status->problems,
+                    text_format("%s: not an ELF file, archive or package", source->name));
     status->is_missing = source->inventory.is_missing;
     add_all(&status->problems, &source->inventory.problems);
     add_all(&status->notes, &source->inventory.notes);
     return NULL;
+}
+
+struct dbgfs_error *source_status(struct source *source, struct dbgfs_source_status *status)
+{
+    if (source->kind->describe)
+        source->kind->describe(source, status);
+    return findings_of(source, status);
 }
 
 struct dbgfs_error *source_report(struct source *source)
@@ -134,7 +177,7 @@ struct dbgfs_error *source_report(struct source *source)
     if (atomic_exchange(&source->is_reported, true))
         return NULL;
     struct dbgfs_source_status status = {0};
-    struct dbgfs_error *error = source_status(source, &status);
+    struct dbgfs_error *error = findings_of(source, &status);
     VECTOR_EACH(problem, &status.problems)
         resolver_report(source->resolver, *problem);
     texts_clear(&status.problems);

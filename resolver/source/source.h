@@ -8,7 +8,9 @@ struct inventory {
     struct roots roots;
     struct texts problems;
     struct texts notes;
+    struct digest sole_root; /* Its key, if the source is one file. */
     bool is_missing;
+    bool is_provisional; /* The source did not answer, so the next search asks again. */
 };
 
 struct source_kind {
@@ -20,6 +22,9 @@ struct source_kind {
     /* The blob's identity is the version that the root has now. */
     struct dbgfs_error *(*open)(struct source *source, const char *path, struct dbgfs_blob **blob);
     int64_t fresh_ms; /* How long a listing is believed. */
+    /* If set, adds what is known of its health. It must not wait. */
+    void (*describe)(struct source *source, struct dbgfs_source_status *status);
+    bool is_remote; /* Listing it or opening a root may wait for a server. */
 };
 
 extern const struct source_kind local_source, nearby_source;
@@ -41,18 +46,23 @@ struct source {
     _Atomic int64_t fresh_until;
     unsigned epoch;
     struct digest fingerprint;
-    struct inventory inventory; /* Without its roots, which the catalog has. */
+
+    pthread_mutex_t inventory_lock; /* Never held for long, unlike `lock`. */
+    struct inventory inventory;     /* Without its roots, which the catalog has. */
 };
 
 /* Adds a source to the resolver. */
 struct dbgfs_error *source_add(struct dbgfs_resolver *resolver, const char *text, bool is_optional);
 struct source *source_append(struct dbgfs_resolver *resolver, const struct source_kind *kind,
                              bool is_optional);
-void source_destroy(struct source *source);
+void source_remove_last(struct dbgfs_resolver *resolver);
 
 /* Brings the catalog's listing up to date, if that is due. */
 struct dbgfs_error *source_refresh(struct source *source);
 void source_expire(struct source *source);
+
+/* Adds a root that the next listing will have too. The caller holds the source's lock. */
+struct dbgfs_error *source_list_one(struct source *source, const struct root *root);
 
 /* Opens the outermost file around `file`. DBGFS_STALE if that has changed. */
 struct dbgfs_error *source_open_root(struct dbgfs_resolver *resolver, const struct dbgfs_file *file,

@@ -169,7 +169,7 @@ static struct dbgfs_error *put_large(struct net_watch *watch)
 {
     shell("truncate -s 17M large");
     struct extent content = fixture_open("large");
-    struct dbgfs_error *error = s3_put(bucket(), "large", content, watch);
+    struct dbgfs_error *error = s3_put(bucket(), "large", NULL, content, watch);
     file_close(&content.fd);
     return error;
 }
@@ -205,7 +205,8 @@ static void login_page_is_not_a_finished_upload(void **state)
 {
     (void)state;
     serve("login");
-    assert_fails(s3_put(bucket(), "file", (struct extent){.fd = -1}, NULL), DBGFS_SYSTEM, "not S3");
+    assert_fails(s3_put(bucket(), "file", NULL, (struct extent){.fd = -1}, NULL), DBGFS_SYSTEM,
+                 "not S3");
 }
 
 int main(void)

@@ -1,8 +1,8 @@
 #include "servers.h"
 
 #include "base/parallel.h"
+#include "net/absences.h"
 #include "net/debuginfod.h"
-#include "net/misses.h"
 
 #define PATH "buildid/abcd/debuginfo"
 
@@ -145,14 +145,14 @@ static void kind_that_debuginfod_does_not_know_is_a_miss(void **state)
 static void misses_expire_and_belong_to_one_server(void **state)
 {
     (void)state;
-    struct misses *misses = misses_create();
+    struct absences *absences = absences_create();
     const struct digest one = {{1}};
     const struct digest other = {{2}};
-    misses_add(misses, one, PATH, SECOND);
-    assert_true(misses_contain(misses, one, PATH, 60 * SECOND));
-    assert_false(misses_contain(misses, one, PATH, 61 * SECOND));
-    assert_false(misses_contain(misses, other, PATH, SECOND));
-    misses_destroy(misses);
+    absences_add(absences, one, PATH, SECOND);
+    assert_true(absences_contain(absences, one, PATH, 60 * SECOND));
+    assert_false(absences_contain(absences, one, PATH, 61 * SECOND));
+    assert_false(absences_contain(absences, other, PATH, SECOND));
+    absences_destroy(absences);
 }
 
 static void login_page_and_endless_junk_are_refused(void **state)

@@ -25,7 +25,7 @@ static struct remote *as_writer(const char *location)
 static struct dbgfs_error *put(struct remote *remote, const char *path, const char *file)
 {
     struct extent content = fixture_open(file);
-    struct dbgfs_error *error = s3_put(remote, path, content, NULL);
+    struct dbgfs_error *error = s3_put(remote, path, NULL, content, NULL);
     file_close(&content.fd);
     return error;
 }

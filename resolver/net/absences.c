@@ -1,4 +1,4 @@
-#include "net/misses.h"
+#include "net/absences.h"
 
 #include "net/clock.h"
 
@@ -15,21 +15,21 @@ struct miss {
     int64_t expiry;
 };
 
-struct misses {
+struct absences {
     pthread_mutex_t lock;
     struct miss sets[SETS][WAYS];
 };
 
-struct misses *misses_create(void)
+struct absences *absences_create(void)
 {
-    struct misses *misses = NEW(struct misses);
-    pthread_mutex_init(&misses->lock, NULL);
-    return misses;
+    struct absences *absences = NEW(struct absences);
+    pthread_mutex_init(&absences->lock, NULL);
+    return absences;
 }
 
-void misses_destroy(struct misses *misses)
+void absences_destroy(struct absences *absences)
 {
-    free(misses);
+    free(absences);
 }
 
 static uint64_t key_of(struct digest server, const char *path)
@@ -44,9 +44,9 @@ static uint64_t key_of(struct digest server, const char *path)
 }
 
 /* The key's own slot, else the oldest of its set. */
-static struct miss *slot_of(struct misses *misses, uint64_t key)
+static struct miss *slot_of(struct absences *absences, uint64_t key)
 {
-    struct miss *set = misses->sets[key % SETS];
+    struct miss *set = absences->sets[key % SETS];
     struct miss *oldest = set;
     for (struct miss *miss = set; miss < set + WAYS; miss++) {
         if (miss->key == key)
@@ -57,17 +57,18 @@ static struct miss *slot_of(struct misses *misses, uint64_t key)
     return oldest;
 }
 
-void misses_add(struct misses *misses, struct digest server, const char *path, int64_t now)
+void absences_add(struct absences *absences, struct digest server, const char *path, int64_t now)
 {
     const uint64_t key = key_of(server, path);
-    LOCK(&misses->lock);
-    *slot_of(misses, key) = (struct miss){key, now + LIFETIME};
+    LOCK(&absences->lock);
+    *slot_of(absences, key) = (struct miss){key, now + LIFETIME};
 }
 
-bool misses_contain(struct misses *misses, struct digest server, const char *path, int64_t now)
+bool absences_contain(struct absences *absences, struct digest server, const char *path,
+                      int64_t now)
 {
     const uint64_t key = key_of(server, path);
-    LOCK(&misses->lock);
-    const struct miss *miss = slot_of(misses, key);
+    LOCK(&absences->lock);
+    const struct miss *miss = slot_of(absences, key);
     return miss->key == key && now < miss->expiry;
 }

@@ -1,0 +1,15 @@
+/* What a resolver's callers need to know of its remote sources. */
+#pragma once
+
+#include "dbgfs/resolver.h"
+
+struct net;
+
+/* Whether any source is a URL. With `offline` such a source still answers from the cache. */
+bool dbgfs_has_remote(const struct dbgfs_resolver *resolver);
+
+/* The resolver's connections, for other requests to share. They last as long as it does. */
+struct net *dbgfs_net(struct dbgfs_resolver *resolver);
+
+/* Notes which build a program's split units belong to, since stores keep them by build ID. */
+void dbgfs_expect_units(struct dbgfs_resolver *resolver, const struct dbgfs_program *program);
