@@ -1,7 +1,42 @@
-/* The closure of a program: every file that debugging it takes, and where each is or was sought. */
+/*
+ * The closure of a program or core: every file that debugging it takes, and where each is or was
+ * sought.
+ */
 #pragma once
 
 #include "dbgfs/resolver.h"
+#include "recording/recording.h"
+
+/* Something to debug that a file holds: a core, or a program that was packed without one. */
+struct dbgfs_core {
+    struct dbgfs_blob *blob; /* The core's bytes; NULL for a recorded program. */
+    struct dbgfs_file file;  /* Whose bytes they are. */
+    struct core contents;    /* The modules, and what could not be identified. */
+
+    /* The rest is zero unless it is in a recording, which `container` keeps open. */
+    struct recording *recording;
+    const struct recorded_target *recorded;
+    struct dbgfs_blob *container;
+    struct dbgfs_file container_file;
+};
+
+struct dbgfs_cores {
+    VECTOR_FIELDS(struct dbgfs_core);
+};
+
+/*
+ * Adds what `path` holds: a core, compressed or not, the cores in an archive, or the targets of a
+ * recording. The file becomes a source, and no other is searched. DBGFS_ABSENT if it holds none.
+ */
+struct dbgfs_error *dbgfs_cores_open(struct dbgfs_resolver *resolver, const char *path,
+                                     struct dbgfs_cores *cores);
+void dbgfs_cores_clear(struct dbgfs_cores *cores);
+#define AUTO_CORES CLEANUP(dbgfs_cores_clear)
+
+/* A member of the recording that `core` is in, by its index in the manifest. */
+struct dbgfs_error *dbgfs_recorded_file(struct dbgfs_resolver *resolver,
+                                        const struct dbgfs_core *core, size_t member,
+                                        struct dbgfs_file *file);
 
 enum dbgfs_part_kind {
     DBGFS_PART_EXECUTABLE,
@@ -20,25 +55,58 @@ struct dbgfs_part {
     char *failure; /* If a source could not be searched, why; else NULL. */
 };
 
-/* A program or library. */
+/* A program or library. Its first part is its own file, but the vDSO has no parts. */
 struct dbgfs_module {
     char *path;      /* NULL if only its ID is known. */
-    bool is_on_disk; /* At `path`. */
+    char *disk_path; /* Where its own file is on this machine, or NULL. */
     struct dbgfs_id id;
-    struct dbgfs_program program; /* From its own file, if that is at hand. */
-    struct dbgfs_program debug;   /* From its debug file, if that needs further files. */
+    enum module_kind kind;
+    enum module_match match;          /* Why its own file was taken. */
+    const struct core_module *mapped; /* What its core says of it, or NULL. The core owns this. */
+    struct dbgfs_program program;     /* From its own file, if that is at hand. */
+    struct dbgfs_program debug;       /* From its debug file, if that needs further files. */
     VECTOR(struct dbgfs_part) parts;
 };
 
 struct dbgfs_closure {
-    bool is_thorough; /* Set it to search every source even after a find, and so to see clashes. */
-    VECTOR(struct dbgfs_module) modules;
+    /* Settings. */
+    bool is_thorough;       /* Search every source even after a find, and so see clashes. */
+    bool skips_libraries;   /* Of a program that `dbgfs_closure_add_path` is given. */
+    bool skips_debug_files; /* Seek only each module's own file. */
+    const char *executable; /* The program of the cores, or NULL. */
+    /*
+     * The directory that was "/" to the process, or NULL. Whoever names it vouches for its files:
+     * they are taken also where the core has nothing to compare them with.
+     */
+    const char *root;
+    pid_t process; /* The live process that the core was taken of, or 0. */
+
+    VECTOR(struct dbgfs_module) modules; /* In the order of adding; a core's as it lists them. */
+    struct dbgfs_cores cores;            /* Those that `dbgfs_closure_add_path` opened. */
+    struct texts problems;               /* What could not be identified; for the user. */
+    VECTOR(int) descriptors;             /* Private. */
 };
 
 void dbgfs_closure_clear(struct dbgfs_closure *closure);
 #define AUTO_CLOSURE CLEANUP(dbgfs_closure_clear)
 
-/* Adds a program on disk. What a debugger would find near it counts as found. */
+/* Adds whatever `path` is: a program with its libraries, or all that `dbgfs_cores_open` finds. */
+struct dbgfs_error *dbgfs_closure_add_path(struct dbgfs_resolver *resolver, const char *path,
+                                           struct dbgfs_closure *closure);
+
+/*
+ * Adds every module of `core`, which must outlive the closure. A module's own file is its member of
+ * the recording; else the file at its path, if the ID or, for want of one, the dumped pages match;
+ * else one from the sources. Fails if `executable` is not the core's program.
+ */
+struct dbgfs_error *dbgfs_closure_add_core(struct dbgfs_resolver *resolver,
+                                           const struct dbgfs_core *core,
+                                           struct dbgfs_closure *closure);
+
+/* Adds programs on disk, without libraries. What a debugger would find near one counts as found. */
+struct dbgfs_error *dbgfs_closure_add_programs(struct dbgfs_resolver *resolver,
+                                               const struct texts *paths,
+                                               struct dbgfs_closure *closure);
 struct dbgfs_error *dbgfs_closure_add_program(struct dbgfs_resolver *resolver, const char *path,
                                               struct dbgfs_closure *closure);
 

@@ -1,1 +1,1 @@
-resolver_sources += files('closure.c', 'part.c')
+resolver_sources += files('batch.c', 'closure.c', 'cores.c', 'debug_files.c', 'match.c', 'part.c')

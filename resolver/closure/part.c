@@ -35,7 +35,8 @@ static struct dbgfs_error *digest_section(struct dbgfs_resolver *resolver,
 static bool is_other_build(struct dbgfs_resolver *resolver, const struct dbgfs_file *a,
                            const struct dbgfs_file *b)
 {
-    static const char *const sections[] = {".text", ".debug_line", ".debug_info", ".debug_str"};
+    static const char *const sections[] = {".text", ".debug_line", ".debug_line_str", ".debug_info",
+                                           ".debug_str"};
     const bool is_comparable = !a->link == !b->link;
     for (size_t i = 0; i < (is_comparable ? COUNT_OF(sections) : 1); i++) {
         struct digest x;

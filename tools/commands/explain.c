@@ -1,7 +1,6 @@
 #include "command.h"
 
 #include "explain/report.h"
-#include "format/core/libraries.h"
 
 static const struct argp_option options[] = {
     {"libraries", 'l', NULL, 0, "Also explain the shared libraries that a program loads", 0},
@@ -15,23 +14,6 @@ static bool take_option(struct invocation *invocation, int key, const char *valu
     return key == 'l';
 }
 
-static struct dbgfs_error *add_libraries(struct dbgfs_resolver *resolver, struct report *report)
-{
-    AUTO_LIBRARIES struct libraries libraries = {0};
-    const struct library_search search = {.library_path = getenv("LD_LIBRARY_PATH")};
-    TRY(libraries_find(report->subject, &search, &libraries));
-    VECTOR_EACH(library, &libraries) {
-        if (library->path) {
-            TRY(dbgfs_closure_add_program(resolver, library->path, &report->closure));
-            continue;
-        }
-        VECTOR_PUSH(&report->notes, text_format("%s needs %s, which is not on this machine.",
-                                                library->needed_by, library->name));
-        report->is_complete = false;
-    }
-    return NULL;
-}
-
 static struct dbgfs_error *add_subject(struct dbgfs_resolver *resolver, bool with_libraries,
                                        struct report *report)
 {
@@ -40,8 +22,8 @@ static struct dbgfs_error *add_subject(struct dbgfs_resolver *resolver, bool wit
         dbgfs_closure_add_id(resolver, &id, NULL, &report->closure);
         return NULL;
     }
-    TRY(dbgfs_closure_add_program(resolver, report->subject, &report->closure));
-    return with_libraries ? add_libraries(resolver, report) : NULL;
+    report->closure.skips_libraries = !with_libraries;
+    return dbgfs_closure_add_path(resolver, report->subject, &report->closure);
 }
 
 static void report_clear(struct report *report)

@@ -68,9 +68,9 @@ static void advise_on_debug_file(struct report *report, const struct dbgfs_modul
                                  const struct dbgfs_part *part)
 {
     const char *name = module->path ? module->path : report->subject;
-    AUTO_FREE char *package = module->is_on_disk ? package_by_note(module->path) : NULL;
-    if (!package && module->is_on_disk)
-        package = package_by_dpkg(module->path);
+    AUTO_FREE char *package = module->disk_path ? package_by_note(module->disk_path) : NULL;
+    if (!package && module->disk_path)
+        package = package_by_dpkg(module->disk_path);
     if (module->id.size == 0 && !module->program.debuglink)
         note(report,
              "%s has no DWARF, build ID or debuglink, so no file can be matched to it. "
@@ -103,7 +103,7 @@ static void advise_on_reach(struct report *report, const struct dbgfs_module *mo
 {
     VECTOR_EACH(skeleton, &module->program.skeletons) {
         AUTO_FREE char *path = dbgfs_unit_path(skeleton);
-        if (!module->is_on_disk || access(path, F_OK) == 0)
+        if (!module->disk_path || access(path, F_OK) == 0)
             continue;
         const char *obstacle = graft_obstacle(path);
         note(report,
@@ -149,6 +149,10 @@ static void advise_on_module(struct report *report, const struct dbgfs_module *m
 
 void report_advise(struct report *report)
 {
+    VECTOR_EACH(problem, &report->closure.problems) {
+        note(report, "%s", *problem);
+        report->is_complete = false;
+    }
     VECTOR_EACH(module, &report->closure.modules)
         advise_on_module(report, module);
     VECTOR_EACH(source, &report->sources.sources) {

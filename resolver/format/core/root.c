@@ -58,3 +58,11 @@ struct dbgfs_error *root_open(const char *root, const char *path, int *fd, char 
     *fd = open(link, O_RDONLY | O_CLOEXEC);
     return *fd < 0 ? cannot_open(path) : NULL;
 }
+
+struct dbgfs_error *root_locate(const char *root, const char *path, int *fd, char **disk_path)
+{
+    AUTO_FREE char *real_path = NULL;
+    TRY(root_open(root, path, fd, root ? &real_path : NULL));
+    *disk_path = real_path ? path_join(root, real_path + 1) : text_copy(path);
+    return NULL;
+}

@@ -10,3 +10,6 @@
  * file.
  */
 struct dbgfs_error *root_open(const char *root, const char *path, int *fd, char **real_path);
+
+/* The same, but gives a path by which this process can open the file again. */
+struct dbgfs_error *root_locate(const char *root, const char *path, int *fd, char **disk_path);
