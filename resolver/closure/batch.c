@@ -3,6 +3,10 @@
 #include "base/parallel.h"
 #include "format/core/root.h"
 
+enum {
+    WIDTH = 16 /* Most of the time may go to waiting for servers. */
+};
+
 struct run {
     struct batch *batch;
     module_step *step;
@@ -17,8 +21,8 @@ static struct dbgfs_error *run_one(void *context, size_t index)
 
 struct dbgfs_error *batch_run(struct batch *batch, module_step *step)
 {
-    TRY(parallel_for(batch->closure->modules.count - batch->first, run_one,
-                     &(struct run){batch, step}));
+    TRY(parallel_for_wide(batch->closure->modules.count - batch->first, WIDTH, run_one,
+                          &(struct run){batch, step}));
     if (batch->nearby.count == 0)
         return NULL;
     AUTO_TEXTS struct texts paths = TAKE(batch->nearby);
