@@ -14,6 +14,8 @@ struct tree {
     int covered;
     struct directories directories;
     struct directories files; /* The same, for links that were found to be files. */
+    pthread_mutex_t served_lock;
+    struct dbgfs_files served; /* The debug files that clients have read. */
     struct programs programs;
     struct sysroots sysroots;
     struct misses misses;

@@ -77,7 +77,7 @@ static bool settle(fuse_req_t request, fuse_ino_t number, struct answer *answer,
         tree_settle(&(struct request){fs->tree, path, caller.pid, caller.uid}, answer);
     const bool is_absent = error && (error->code == DBGFS_ABSENT || dbgfs_error_is_damage(error));
     const int failure = is_absent ? ENOENT : error ? errno_of(error) : 0;
-    if (error && error->code == DBGFS_SYSTEM)
+    if (error && error->code == DBGFS_SYSTEM && !error->is_reported)
         fs->report(error->message);
     dbgfs_error_free(error);
     const bool is_same = inodes_settle(&fs->inodes, number, failure ? NULL : answer,
@@ -152,7 +152,7 @@ static void on_read(fuse_req_t request, fuse_ino_t number, size_t size, off_t of
     struct dbgfs_error *error = extent_read(blob->extent, start, bytes, size);
     if (!error)
         error = dbgfs_blob_check(blob);
-    if (error && error->code != DBGFS_STALE)
+    if (error && error->code != DBGFS_STALE && !error->is_reported)
         fs->report(error->message);
     if (error)
         fuse_reply_err(request, errno_of(error));

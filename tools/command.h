@@ -71,6 +71,9 @@ _Noreturn void fail_usage(const struct invocation *invocation, const char *forma
 void say(const char *format, ...) DBGFS_PRINTF(1);
 void say_text(const char *message);
 
+/* On a terminal only. `total` may be 0, and a NULL `what` clears the line. */
+void show_progress(const char *what, uint64_t done, uint64_t total);
+
 /* One line on standard output, escaped likewise. */
 void print_line(const char *format, ...) DBGFS_PRINTF(1);
 

@@ -125,7 +125,9 @@ void invocation_parse(const struct command *command, int argc, char **argv,
 {
     *invocation = (struct invocation){
         .command = command,
-        .options = {.cache_limit = DEFAULT_CACHE_LIMIT, .report = say_text},
+        .options = {.cache_limit = DEFAULT_CACHE_LIMIT,
+                    .report = say_text,
+                    .progress = show_progress},
         .own = memory_zeroed(1, command->own_size + 1),
     };
     if (variable("DBGFS_CACHE_SIZE"))

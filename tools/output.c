@@ -16,6 +16,18 @@ void say(const char *format, ...)
     say_text(message);
 }
 
+void show_progress(const char *what, uint64_t done, uint64_t total)
+{
+    if (!isatty(STDERR_FILENO))
+        return;
+    AUTO_FREE char *printable = what ? text_printable(what) : NULL;
+    if (printable)
+        fprintf(stderr, "\rdbgfs: %s: %s%s%s\033[K", printable, size_format(done).text,
+                total ? " of " : "", total ? size_format(total).text : "");
+    else
+        fputs("\r\033[K", stderr);
+}
+
 void print_line(const char *format, ...)
 {
     AUTO_FREE char *line = TEXT_FORMAT_ARGUMENTS(format);

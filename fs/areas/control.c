@@ -16,7 +16,8 @@ static enum shape shape(const char *rest)
 
 static json_t *source_json(const struct dbgfs_source_status *source)
 {
-    const char *state = source->is_missing ? "missing" : source->problems.count ? "damaged" : "ok";
+    const char *fault = strstr(source->name, "://") ? "failing" : "damaged";
+    const char *state = source->is_missing ? "missing" : source->problems.count ? fault : "ok";
     return json_pack("{sosssoso}", "name", json_of_text(source->name), "state", state, "problems",
                      json_of_texts(&source->problems), "notes", json_of_texts(&source->notes));
 }

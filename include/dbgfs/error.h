@@ -16,7 +16,8 @@ enum dbgfs_error_code {
 
 struct dbgfs_error {
     enum dbgfs_error_code code;
-    char *message; /* May hold names from sources: escape it before printing. */
+    char *message;    /* May hold names from sources: escape it before printing. */
+    bool is_reported; /* The user has been told of the cause. */
 };
 
 #define DBGFS_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))

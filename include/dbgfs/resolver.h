@@ -27,6 +27,8 @@ struct dbgfs_options {
     const char *mountpoint;
     /* Told once of each problem with a source, from any thread. May be NULL. */
     void (*report)(const char *message);
+    /* Told how far downloads are, by one thread at a time. A NULL `what` ends it. May be NULL. */
+    void (*progress)(const char *what, uint64_t done, uint64_t total);
 };
 
 struct dbgfs_resolver;

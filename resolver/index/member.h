@@ -12,6 +12,7 @@ struct scan {
     int64_t flushed_at;
     int64_t bytes_left; /* To unpack before it counts as a bomb. */
     size_t members;
+    bool is_probe; /* The file is probably here under its own name, so others may be passed over. */
     bool has_found;
 };
 

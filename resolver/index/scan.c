@@ -5,6 +5,7 @@
 #include "index/member.h"
 #include "index/survey.h"
 #include "source/source.h"
+#include "store/labels.h"
 
 #include <sys/param.h>
 
@@ -27,7 +28,7 @@ struct level {
     size_t nesting;
     struct dbgfs_file *container;
     struct unpacker unpacker;
-    bool is_probe; /* Only members with a promising name are looked at, so it is no progress. */
+    bool has_gaps; /* Members were passed over unseen, so what follows is no progress. */
     struct dbgfs_bookmark saved;
     struct dbgfs_bookmark current;
     uint64_t unchecked; /* The first ordinal that no checksum has covered. */
@@ -38,12 +39,12 @@ struct level {
 
 static void note_progress(struct level *level, enum dbgfs_progress progress)
 {
-    if (level->is_probe)
+    if (level->has_gaps)
         return;
     struct dbgfs_file *file =
         &changes_add(&level->scan->changes, CHANGE_PROGRESS, level->container)->file;
     file->place = level->saved;
-    file->resume = level->saved = level->current;
+    file->resume = level->container->resume = level->saved = level->current;
     file->progress = level->container->progress = progress;
 }
 
@@ -69,8 +70,7 @@ static struct dbgfs_error *flush_if_due(struct level *level)
 }
 
 static struct dbgfs_error *scan_container(struct scan *scan, struct level *outer,
-                                          struct dbgfs_file *container, struct dbgfs_blob *blob,
-                                          bool is_probe);
+                                          struct dbgfs_file *container, struct dbgfs_blob *blob);
 
 static struct dbgfs_error *scan_nested(struct level *level, struct dbgfs_file *nested,
                                        struct dbgfs_blob *blob, struct draft *draft)
@@ -84,21 +84,33 @@ static struct dbgfs_error *scan_nested(struct level *level, struct dbgfs_file *n
     }
     const bool had_found = scan->has_found;
     if (nested->progress != DBGFS_INDEXED)
-        TRY(scan_container(scan, level, nested, blob, false));
+        TRY(scan_container(scan, level, nested, blob));
     /* Its other members will probably be wanted too. */
     if (draft->path && scan->has_found && !had_found && !cache_has(resolver->cache, &nested->key))
         return draft_commit(resolver->cache, draft, nested->key, NULL);
     return NULL;
 }
 
-static bool is_worth_probing(const struct level *level, const struct entry *entry,
-                             const struct change *added)
+static bool spans_a_block(const struct stream *stream, const struct entry *entry)
+{
+    const uint64_t last = stream_restart_point(stream, entry->place.offset + entry->size);
+    return last > 0 && stream_restart_point(stream, last - 1) > entry->place.offset;
+}
+
+/* A probe goes by names, where that saves reading. */
+static bool is_passed_over(const struct level *level, const struct entry *entry,
+                           const struct change *added)
 {
     const struct quest *quest = level->scan->quest;
+    const struct unpacker *unpacker = &level->unpacker;
+    const bool is_promising = quest_matches(quest, &added->texts, true) ||
+                              (entry->labels && quest_matches(quest, entry->labels, true));
+    if (!unpacker->has_index || level->outer)
+        return !is_promising && unpacker->stream && id_in_path(entry->name).size > 0 &&
+               spans_a_block(unpacker->stream, entry);
     AUTO_FILE struct dbgfs_file known = {0};
-    return (quest_matches(quest, &added->texts, true) ||
-            (entry->labels && quest_matches(quest, entry->labels, true))) &&
-           dbgfs_failed(catalog_get(quest->resolver->catalog, &added->file.key, &known));
+    return !is_promising ||
+           !dbgfs_failed(catalog_get(quest->resolver->catalog, &added->file.key, &known));
 }
 
 static void change_clear(struct change *change)
@@ -113,9 +125,13 @@ static struct dbgfs_error *visit(struct level *level, const struct entry *entry,
     struct scan *scan = level->scan;
     CLEANUP(change_clear) struct change added = member_describe(level->container, entry);
     /* An empty file is of no use, except as an image layer's mark of a deleted one. */
-    if ((!entry->link && entry->size == 0 && !text_after(path_base(entry->name), ".wh.")) ||
-        (level->is_probe && !is_worth_probing(level, entry, &added)))
+    if ((!entry->link && entry->size == 0 && !text_after(path_base(entry->name), ".wh.")))
         return NULL;
+    if (scan->is_probe && is_passed_over(level, entry, &added)) {
+        note_progress(level, level->container->progress);
+        level->has_gaps = true;
+        return NULL;
+    }
     if (++scan->members > MAX_MEMBERS)
         return dbgfs_error_new(DBGFS_LIMIT, "more than %d members in all", MAX_MEMBERS);
 
@@ -141,7 +157,7 @@ static bool should_stop(const struct level *level, const struct entry *entry)
 {
     const struct stream *stream = level->unpacker.stream;
     const uint64_t reached = entry->place.offset ? entry->place.offset : entry->place.ordinal;
-    return level->scan->has_found && (level->is_probe || reached >= level->stop_offset) &&
+    return level->scan->has_found && (level->has_gaps || reached >= level->stop_offset) &&
            !(stream && stream_is_nearly_done(stream));
 }
 
@@ -206,8 +222,6 @@ static struct dbgfs_error *read_on(struct level *level, struct dbgfs_blob *blob,
         return dbgfs_error_new(DBGFS_LIMIT, "archives are nested more than %d deep", MAX_NESTING);
     unpacker_close(&level->unpacker);
     TRY(unpacker_open(blob, &level->unpacker));
-    if (level->is_probe && !level->unpacker.has_index)
-        return NULL;
     const struct dbgfs_bookmark start = level->current;
     level->stop_offset = MAX(level->stop_offset, (start.offset ? start.offset : start.ordinal) +
                                                      unpacker_distance(&level->unpacker, start));
@@ -230,14 +244,12 @@ static bool is_own_damage(const struct level *level, const struct dbgfs_error *e
 }
 
 static struct dbgfs_error *scan_container(struct scan *scan, struct level *outer,
-                                          struct dbgfs_file *container, struct dbgfs_blob *blob,
-                                          bool is_probe)
+                                          struct dbgfs_file *container, struct dbgfs_blob *blob)
 {
     struct level level = {.scan = scan,
                           .outer = outer,
                           .container = container,
                           .nesting = outer ? outer->nesting + 1 : 1,
-                          .is_probe = is_probe,
                           .saved = container->resume,
                           .current = container->resume};
     bool is_done = false;
@@ -297,12 +309,13 @@ static struct dbgfs_error *run(struct scan *scan, struct dbgfs_file *root, enum 
         recent_keep(&resolver->recent, blob);
     if (!needs_scan(root, depth))
         return NULL;
-    if (depth == DEPTH_FULL && scan->quest->key &&
-        recent_count_pass(&resolver->recent, &root->key) < MAX_PROBES)
-        TRY(scan_container(scan, NULL, root, blob, true));
-    if (!scan->has_found)
-        TRY(scan_container(scan, NULL, root, blob, false));
-    return flush(scan, blob);
+    scan->is_probe = depth == DEPTH_FULL && scan->quest->key &&
+                     recent_count_pass(&resolver->recent, &root->key) < MAX_PROBES;
+    do {
+        TRY(scan_container(scan, NULL, root, blob));
+        TRY(flush(scan, blob));
+    } while (TAKE(scan->is_probe) && !scan->has_found && root->progress != DBGFS_INDEXED);
+    return NULL;
 }
 
 struct dbgfs_error *index_root(struct quest *quest, const struct dbgfs_file *root, enum depth depth)

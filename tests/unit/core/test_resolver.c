@@ -76,7 +76,7 @@ static void damaged_or_unknown_catalog_is_rebuilt(void **state)
         "true",
         "yes | head -c 50000 >cache/catalog.sqlite; rm -f cache/catalog.sqlite-*",
         "yes | head -c 50000 >cache/catalog.sqlite-wal",
-        "rm cache/catalog.sqlite-*; echo x | dd of=cache/catalog.sqlite bs=1 seek=62 conv=notrunc",
+        "rm cache/*.sqlite-*; echo x | dd of=cache/catalog.sqlite bs=1 seek=62 conv=notrunc 2>log",
     };
     for (size_t i = 0; i < COUNT_OF(harms); i++) {
         shell("%s", harms[i]);
