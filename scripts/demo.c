@@ -19,7 +19,8 @@ static const struct item *find_item(const char *name)
 
 static int price(const struct item *item, int quantity)
 {
-    return item->cents * quantity; /* NOLINT(clang-analyzer-core.NullDereference): the crash */
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): this is the crash */
+    return item->cents * quantity;
 }
 
 static int order_total(const char *name, int quantity)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.clients import LINE_CLIENTS, backtrace, file_and_line
+from support.clients import LINE_CLIENTS, backtrace, file_and_line, gdb
 from support.dbgfs import WAYS
 from support.programs import build_program
 
@@ -37,6 +37,12 @@ def test_debuglink_works_for_every_user(any_user, linked, symbols):
 
 def test_gdb_prints_a_backtrace_with_arguments(any_user, app, symbols):
     any_user.enables(backtrace(app), symbols)
+
+
+def test_gdb_lists_source_without_a_warning_about_its_date(dbgfs, app, symbols):
+    answer = dbgfs.ask(gdb(["list measure"], app.path, proofs=["return reading->value"]), symbols)
+    answer.is_complete()
+    assert "more recent" not in answer.result.output
 
 
 @pytest.mark.parametrize("client", ["gdb", "lldb", "llvm-symbolizer"])

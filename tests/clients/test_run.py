@@ -172,6 +172,12 @@ def test_gdb_under_another_prefix_and_name_finds_the_tree(any_user, app, symbols
     any_user.enables(file_and_line("gdb", app).by(relocated), symbols)
 
 
+def test_gdb_is_served_where_fusermount_has_no_privilege(any_user, app, symbols):
+    """As in a container or a service. A mount namespace still works there."""
+    prefix = ["setpriv", "--no-new-privs", *any_user.argv("run", symbols, "--")]
+    file_and_line("gdb", app).ask(*prefix).is_complete()
+
+
 def test_gdb_keeps_the_arguments_of_its_program(dbgfs, app, symbols):
     question = gdb(["show args", "run"], "--args", app.path, "crash", proofs=[rf'(?s)is "crash".*{app.source}:3'])
     dbgfs.enables(question, symbols)

@@ -161,7 +161,8 @@ def build_rust_split(directory: Path) -> SplitProgram:
     source = write(build / "app.rs", RUST_UNIT.format(unit=unit))
     # Split DWARF is an unstable option in Debian 12's rustc.
     run("env", "RUSTC_BOOTSTRAP=1", "rustc", "-Zunstable-options", "-Csplit-debuginfo=unpacked", "-g",
-        "-Ccodegen-units=1", "-Cprefer-dynamic", "-Clink-arg=-Wl,--build-id", source, cwd=build)
+        "-Zsplit-dwarf-inlining=no", "-Ccodegen-units=1", "-Cprefer-dynamic", "-Clink-arg=-Wl,--build-id",
+        source, cwd=build)
     (dwo,) = build.glob("*.dwo")
     unit = replace(unit, dwo=write(directory / "units" / dwo.name, dwo), dwo_name=dwo.name)
     program = keep_program(build / "app", directory, [unit])
