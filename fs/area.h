@@ -12,6 +12,7 @@ struct tree {
     struct dbgfs_resolver *resolver;
     const struct dbgfs_options *options;
     int covered;
+    time_t started;
     struct directories directories;
     struct directories files; /* The same, for links that were found to be files. */
     pthread_mutex_t served_lock;

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "caller.h"
+#include "dbgfs/remote.h"
 #include "split.h"
 
 /* Whether `name` is `stem` followed by `suffix`. */
@@ -84,6 +85,8 @@ static struct dbgfs_error *answer_from(const struct request *request, enum evide
 {
     AUTO_CALLER_PROGRAMS struct caller_programs programs = {0};
     caller_programs_find(request, evidence, &programs);
+    VECTOR_EACH(program, &programs)
+        dbgfs_expect_units(request->tree->resolver, &program->known->program);
     const enum claim_of_name before = *claim;
     *claim = NAME_SETTLED;
     const struct known_program *known = NULL;

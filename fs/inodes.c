@@ -34,6 +34,7 @@ static void destroy(struct inodes *inodes, struct inode *inode)
 {
     retire(inodes, inode);
     HASH_DELETE(by_number, inodes->by_number, inode);
+    free(inode->opens.items);
     free(inode->path);
     free(inode);
 }
@@ -117,7 +118,7 @@ bool inodes_describe(struct inodes *inodes, uint64_t number, struct description 
         return false;
     *description = describe(inode);
     /* The kernel does not say whether it asks for fstat, which must go on working. */
-    return description->seconds > 0 || inode->opens > 0;
+    return description->seconds > 0 || inode->opens.count > 0;
 }
 
 static void take_attributes(struct stat *attributes, const struct answer *answer)
@@ -160,10 +161,23 @@ bool inodes_settle(struct inodes *inodes, uint64_t number, const struct answer *
     return true;
 }
 
-void inodes_count_open(struct inodes *inodes, uint64_t number, bool is_opening)
+void inodes_open(struct inodes *inodes, uint64_t number, struct dbgfs_blob *blob)
 {
     LOCK(&inodes->lock);
     struct inode *inode = find(inodes, number);
     if (inode)
-        inode->opens = is_opening ? inode->opens + 1 : inode->opens - 1;
+        VECTOR_PUSH(&inode->opens, blob);
+}
+
+void inodes_close(struct inodes *inodes, uint64_t number, struct dbgfs_blob *blob)
+{
+    AUTO_BLOB struct dbgfs_blob *held = blob;
+    LOCK(&inodes->lock);
+    struct inode *inode = find(inodes, number);
+    for (size_t i = inode ? inode->opens.count : 0; i-- > 0;) {
+        if (inode->opens.items[i] == held) {
+            inode->opens.items[i] = inode->opens.items[--inode->opens.count];
+            break;
+        }
+    }
 }

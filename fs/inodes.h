@@ -20,7 +20,7 @@ struct inode {
     enum shape shape;
 
     uint64_t lookups;
-    size_t opens;
+    VECTOR(struct dbgfs_blob *) opens;
     bool is_retired;
     bool is_bound;
     struct digest identity;
@@ -62,7 +62,9 @@ bool inodes_describe(struct inodes *inodes, uint64_t number, struct description 
 bool inodes_settle(struct inodes *inodes, uint64_t number, const struct answer *answer,
                    struct description *description);
 
-void inodes_count_open(struct inodes *inodes, uint64_t number, bool is_opening);
+/* The inode takes over a hold on `blob` for each open file, until that is closed. */
+void inodes_open(struct inodes *inodes, uint64_t number, struct dbgfs_blob *blob);
+void inodes_close(struct inodes *inodes, uint64_t number, struct dbgfs_blob *blob);
 
 /* The number that `stat` and listings show for a path that is not bound. */
 uint64_t inode_serial(const char *path);

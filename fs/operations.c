@@ -123,12 +123,9 @@ static void on_open(fuse_req_t request, fuse_ino_t number, struct fuse_file_info
     file->direct_io = answer.is_live;
     file->keep_cache = !answer.is_live;
     file->noflush = true;
-    inodes_count_open(&fs->inodes, number, true);
-    struct dbgfs_blob *handed = TAKE(answer.blob);
-    if (fuse_reply_open(request, file) != 0) {
-        inodes_count_open(&fs->inodes, number, false);
-        dbgfs_blob_release(handed);
-    }
+    inodes_open(&fs->inodes, number, TAKE(answer.blob));
+    if (fuse_reply_open(request, file) != 0)
+        inodes_close(&fs->inodes, number, pointer_in(file));
 }
 
 static void on_read(fuse_req_t request, fuse_ino_t number, size_t size, off_t offset,
@@ -164,8 +161,7 @@ static void on_read(fuse_req_t request, fuse_ino_t number, size_t size, off_t of
 static void on_release(fuse_req_t request, fuse_ino_t number, struct fuse_file_info *file)
 {
     struct filesystem *fs = fuse_req_userdata(request);
-    inodes_count_open(&fs->inodes, number, false);
-    dbgfs_blob_release(pointer_in(file));
+    inodes_close(&fs->inodes, number, pointer_in(file));
     fuse_reply_err(request, 0);
 }
 

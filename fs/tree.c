@@ -16,6 +16,7 @@ struct tree *tree_create(struct dbgfs_resolver *resolver, const struct dbgfs_opt
     tree->resolver = resolver;
     tree->options = options;
     tree->covered = covered;
+    tree->started = time(NULL);
     tree->prefetcher = prefetcher_create(resolver);
     return tree;
 }
@@ -69,6 +70,10 @@ static struct dbgfs_error *settle(const struct request *request, struct answer *
     if (shape == SHAPE_DIRECTORY)
         return NULL;
     struct dbgfs_error *error = area->settle(request, rest, answer);
+    /* gdb warns of a source file that is newer than its debug file. */
+    if (area == &files_area || text_ends_with(rest, "/" READY_DEBUG) ||
+        text_ends_with(rest, "/debuginfo"))
+        answer->modified = request->tree->started;
     if (held == SHAPE_ABSENT || (shape == SHAPE_FILE && held != shape) ||
         !dbgfs_error_catch(&error, DBGFS_ABSENT))
         return error;

@@ -1,5 +1,6 @@
 #include "derive/derive.h"
 
+#include "dbgfs/remote.h"
 #include "index/extract.h"
 #include "source/source.h"
 
@@ -80,5 +81,7 @@ struct dbgfs_error *dbgfs_program_of(struct dbgfs_resolver *resolver, const stru
 {
     AUTO_BLOB struct dbgfs_blob *blob = NULL;
     TRY(extract(resolver, file, &blob));
-    return dbgfs_program_read(blob->extent, program);
+    TRY(dbgfs_program_read(blob->extent, program));
+    dbgfs_expect_units(resolver, program);
+    return NULL;
 }

@@ -52,6 +52,8 @@ struct dbgfs_error *dbgfs_index(struct dbgfs_resolver *resolver, enum dbgfs_effo
 {
     VECTOR_EACH(item, &resolver->sources) {
         struct source *source = *item;
+        if (effort == DBGFS_GLANCE && source->kind->is_remote)
+            continue;
         TRY(source_refresh(source));
         const unsigned versions = source->versions;
         if (effort == DBGFS_GLANCE && source->glanced == versions)

@@ -2,6 +2,7 @@
 
 #include "base/output_file.h"
 #include "dbgfs/closure.h"
+#include "dbgfs/remote.h"
 #include "dbgfs/units.h"
 
 static const struct argp_option options[] = {
@@ -21,6 +22,7 @@ static struct dbgfs_error *read_skeletons(struct dbgfs_resolver *resolver, const
                                           struct dbgfs_program *program)
 {
     TRY(dbgfs_program_load(path, program));
+    dbgfs_expect_units(resolver, program);
     if (!program->has_dwarf) {
         AUTO_CLOSURE struct dbgfs_closure closure = {0};
         TRY(dbgfs_closure_add_program(resolver, path, &closure));
