@@ -2,10 +2,9 @@
 #include "area.h"
 
 #include "base/path.h"
+#include "format/gsym/macho.h"
 
 #include <ctype.h>
-
-#define DWARF_DIRECTORY "Contents/Resources/DWARF"
 
 enum {
     UUID_SIZE = 16
@@ -27,9 +26,9 @@ static enum shape shape(const char *rest)
 {
     if (*rest && shift_uuid(&rest).size == 0)
         return SHAPE_ABSENT;
-    if (path_below(DWARF_DIRECTORY, rest))
+    if (path_below(MACHO_BUNDLE_DIRECTORY, rest))
         return SHAPE_DIRECTORY;
-    const char *name = path_below(rest, DWARF_DIRECTORY);
+    const char *name = path_below(rest, MACHO_BUNDLE_DIRECTORY);
     return name && !strchr(name, '/') ? SHAPE_FILE : SHAPE_ABSENT;
 }
 
@@ -39,8 +38,8 @@ static struct dbgfs_error *settle(const struct request *request, const char *res
     const struct dbgfs_key key = {.kind = DBGFS_KEY_DEBUGINFO, .id = shift_uuid(&rest)};
     AUTO_FILE struct dbgfs_file file = {0};
     TRY(dbgfs_find(request->tree->resolver, &key, &file));
-    if (!(file.roles & DBGFS_MACHO))
-        return dbgfs_error_new(DBGFS_ABSENT, "%s is not a Mach-O file", file.origin);
+    if (!(file.roles & DBGFS_MACHO) || !(file.roles & DBGFS_DWARF))
+        return dbgfs_error_new(DBGFS_ABSENT, "%s is not a Mach-O debug file", file.origin);
     return dbgfs_open(request->tree->resolver, &file, DBGFS_ORIGINAL, &answer->blob);
 }
 
@@ -60,7 +59,7 @@ static struct dbgfs_error *list(struct tree *tree, const char *rest, struct chil
     if (!*rest)
         return dbgfs_list(tree->resolver, DBGFS_BY_ID, "", list_bundle, children);
     shift_uuid(&rest);
-    children_add(children, path_below(DWARF_DIRECTORY "/dwarf", rest), SHAPE_FILE);
+    children_add(children, path_below(MACHO_BUNDLE_DIRECTORY "/dwarf", rest), SHAPE_FILE);
     return NULL;
 }
 

@@ -1,7 +1,10 @@
 /* One section of an ELF file. */
 #include "derive/derive.h"
 
+#include "dbgfs/symbols.h"
 #include "format/elf.h"
+#include "source/stores.h"
+#include "symbolize/local.h"
 
 enum {
     VERSION = 1
@@ -44,4 +47,32 @@ struct dbgfs_error *dbgfs_open_section(struct dbgfs_resolver *resolver,
     TRY(extent_slice(whole->extent, wanted.section->offset, wanted.section->size, &bytes));
     *blob = dbgfs_blob_within(whole, bytes, hasher_finish(&identity));
     return NULL;
+}
+
+static struct dbgfs_error *open_from_holder(struct dbgfs_resolver *resolver,
+                                            const struct dbgfs_id *id, const char *name,
+                                            bool is_local, struct dbgfs_blob **blob)
+{
+    static const enum dbgfs_kind holders[] = {DBGFS_KEY_DEBUGINFO, DBGFS_KEY_EXECUTABLE};
+    struct dbgfs_error *error = dbgfs_error_new(DBGFS_ABSENT, "not in any source");
+    for (size_t i = 0; i < COUNT_OF(holders) && error && error->code == DBGFS_ABSENT; i++) {
+        const struct dbgfs_key key = {.kind = holders[i], .id = *id};
+        AUTO_FILE struct dbgfs_file file = {0};
+        if (is_local && !find_locally(resolver, &key, 0, &file))
+            continue;
+        dbgfs_error_free(error);
+        error = is_local ? NULL : dbgfs_find(resolver, &key, &file);
+        if (!error)
+            error = dbgfs_open_section(resolver, &file, name, blob);
+    }
+    return error;
+}
+
+struct dbgfs_error *dbgfs_get_section(struct dbgfs_resolver *resolver, const struct dbgfs_id *id,
+                                      const char *name, struct dbgfs_blob **blob)
+{
+    struct dbgfs_error *error = open_from_holder(resolver, id, name, true, blob);
+    if (!dbgfs_error_catch(&error, DBGFS_ABSENT))
+        return error;
+    return open_from_holder(resolver, id, name, false, blob);
 }

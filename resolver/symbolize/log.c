@@ -10,6 +10,13 @@ struct module {
     struct symbolizer *symbolizer; /* NULL if it has failed. */
 };
 
+/* Where a frame of the log is. */
+struct place {
+    uint64_t offset;
+    const char *path; /* In the line. */
+    size_t path_size;
+};
+
 struct filter {
     const struct log_options *options;
     struct output output;
@@ -25,34 +32,47 @@ static const char *find_after(const char *start, const char *end, const char *wo
 }
 
 /* Android writes "#00 pc 000000000004f8a4  /system/lib64/libc.so (abort+164)". */
-static bool parse_tombstone_offset(const char *start, const char *end, uint64_t *offset)
+static bool parse_tombstone_place(const char *start, const char *end, struct place *place)
 {
     for (const char *at = start; (at = find_after(at, end, "#"));) {
         const char *word = skip_blanks(at + strspn(at, "0123456789"));
-        if (isdigit((unsigned char)*at) && strncmp(word, "pc ", 3) == 0)
-            return parse_hex(skip_blanks(word + 3), offset) != NULL;
+        if (!isdigit((unsigned char)*at) || strncmp(word, "pc", 2) != 0)
+            continue;
+        const char *after = parse_hex(skip_blanks(word + 2), &place->offset);
+        if (after) {
+            place->path = skip_blanks(after);
+            place->path_size = strcspn(place->path, " \t\n");
+            return true;
+        }
     }
     return false;
 }
 
 /* Sanitizers write "#0 0x55d0c4 in main (/bin/app+0x1234)". A module's name may hold anything. */
-static bool parse_sanitizer_offset(const char *start, const char *end, uint64_t *offset)
+static bool parse_sanitizer_place(const char *start, const char *end, struct place *place)
 {
     const char *plus = memrchr(start, '+', (size_t)(end - start));
-    const char *after = plus && strncmp(plus, "+0x", 3) == 0 ? parse_hex(plus + 1, offset) : NULL;
-    return after && *after == ')';
+    const char *after =
+        plus && strncasecmp(plus, "+0x", 3) == 0 ? parse_hex(plus + 1, &place->offset) : NULL;
+    if (!after || *after != ')')
+        return false;
+    const char *past_slash = find_after(start, plus, "(/");
+    place->path = past_slash ? past_slash - 1 : plus;
+    place->path_size = (size_t)(plus - place->path);
+    return true;
 }
 
-static struct dbgfs_error *open_module(const struct log_options *options, struct module *module)
+static struct dbgfs_error *open_module(const struct log_options *options, const struct place *frame,
+                                       struct module *module)
 {
-    const struct dbgfs_id_text name = dbgfs_id_format(&module->id);
-    struct extent gsym = {0};
-    TRY(options->find_gsym(options->context, &module->id, &gsym));
-    return symbolizer_open(gsym, name.hex, options->style, &module->symbolizer);
+    AUTO_FREE char *path = memory_check(strndup(frame->path, frame->path_size));
+    struct log_module sought = {.id = &module->id, .path = *path ? path : NULL};
+    TRY(options->find_gsym(options->context, &sought));
+    return symbolizer_open(sought.gsym, sought.origin, options->style, &module->symbolizer);
 }
 
 static struct dbgfs_error *find_frames(struct filter *filter, const struct dbgfs_id *id,
-                                       uint64_t offset, struct source_frames *frames)
+                                       const struct place *frame, struct source_frames *frames)
 {
     struct dbgfs_error *error = NULL;
     const uint64_t hash = XXH3_64bits(id->bytes, id->size);
@@ -62,10 +82,10 @@ static struct dbgfs_error *find_frames(struct filter *filter, const struct dbgfs
         place = filter->modules.count;
         number_map_set(&filter->places, hash, place);
         TRY(output_flush(&filter->output)); /* Finding it may take a download. */
-        error = open_module(filter->options, &filter->modules.items[place - 1]);
+        error = open_module(filter->options, frame, &filter->modules.items[place - 1]);
     }
     struct module *module = &filter->modules.items[place - 1];
-    if (module->symbolizer && (error = symbolizer_find(module->symbolizer, offset, frames)))
+    if (module->symbolizer && (error = symbolizer_find(module->symbolizer, frame->offset, frames)))
         symbolizer_close(TAKE(module->symbolizer));
     if (!error || error->code == DBGFS_CANCELLED)
         return error;
@@ -104,15 +124,15 @@ static struct dbgfs_error *filter_line(void *context, const struct text_line *li
         return NULL;
     const size_t length = strcspn(hex, ")\n");
     const struct dbgfs_id id = dbgfs_id_parse(hex, length);
-    uint64_t offset = 0;
+    struct place place = {0};
     /* Both kinds of report have already moved return addresses back into the call. */
     if (id.size == 0 || hex[length] != ')' ||
-        (!parse_tombstone_offset(line->text, hex, &offset) &&
-         !parse_sanitizer_offset(line->text, hex, &offset)))
+        (!parse_tombstone_place(line->text, hex, &place) &&
+         !parse_sanitizer_place(line->text, hex, &place)))
         return NULL;
 
     struct source_frames frames = {0};
-    TRY(find_frames(filter, &id, offset, &frames));
+    TRY(find_frames(filter, &id, &place, &frames));
     if (frames.count > 0 && line->ending == LINE_UNFINISHED)
         append_text(out, "\n");
     write_frames(line, frames, out);

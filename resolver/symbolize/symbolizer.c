@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "format/gsym/number_map.h"
+#include "format/gsym/plt.h"
 #include "format/gsym/reader.h"
 #include "format/gsym/search.h"
 #include "symbolize/names.h"
@@ -24,6 +25,8 @@ struct symbolizer {
     struct gsym_reader *reader;
     char *name;
     struct name_style style;
+    struct extent unread_program; /* Read when an address is first unknown. */
+    struct plt plt;
 
     struct buffer cache;
     struct number_map cached[TEXT_KIND_COUNT]; /* By number, where the text is in `cache`. */
@@ -51,6 +54,11 @@ void symbolizer_set_cache_limit(struct symbolizer *symbolizer, size_t size)
     gsym_reader_set_cache_limit(symbolizer->reader, size - symbolizer->cache_limit);
 }
 
+void symbolizer_set_program(struct symbolizer *symbolizer, struct extent program)
+{
+    symbolizer->unread_program = program;
+}
+
 static void empty_cache(struct symbolizer *symbolizer)
 {
     buffer_clear(&symbolizer->cache);
@@ -63,6 +71,7 @@ void symbolizer_close(struct symbolizer *symbolizer)
 {
     empty_cache(symbolizer);
     gsym_reader_close(symbolizer->reader);
+    plt_clear(&symbolizer->plt);
     free(symbolizer->name);
     free(symbolizer->found.items);
     free(symbolizer->frames.items);
@@ -76,6 +85,17 @@ uint64_t symbolizer_base_address(const struct symbolizer *symbolizer)
     return gsym_reader_header(symbolizer->reader)->base_address;
 }
 
+/* Good until the next call. */
+static const char *styled_name(struct symbolizer *symbolizer, const char *name)
+{
+    if (!symbolizer->style.demangle)
+        return name;
+    symbolizer->demangled.count = 0;
+    append_demangled(&symbolizer->demangled, name);
+    VECTOR_PUSH(&symbolizer->demangled, 0);
+    return (const char *)symbolizer->demangled.items;
+}
+
 static struct dbgfs_error *cache_text(struct symbolizer *symbolizer, enum text_kind kind,
                                       uint32_t number, uint32_t *place)
 {
@@ -84,12 +104,8 @@ static struct dbgfs_error *cache_text(struct symbolizer *symbolizer, enum text_k
     const char *text = (const char *)symbolizer->raw.items;
     if (kind == TEXT_PATH && symbolizer->style.base_names)
         text = path_base(text);
-    if (kind == TEXT_NAME && symbolizer->style.demangle) {
-        symbolizer->demangled.count = 0;
-        append_demangled(&symbolizer->demangled, text);
-        VECTOR_PUSH(&symbolizer->demangled, 0);
-        text = (const char *)symbolizer->demangled.items;
-    }
+    if (kind == TEXT_NAME)
+        text = styled_name(symbolizer, text);
     struct buffer *cache = &symbolizer->cache;
     if (cache->count == 0)
         buffer_append(cache, "\0", UNKNOWN_TEXT + 1);
@@ -146,11 +162,32 @@ static struct dbgfs_error *find_with(finder *find, struct symbolizer *symbolizer
     return NULL;
 }
 
+static void find_stub(struct symbolizer *symbolizer, uint64_t address, struct source_frames *frames)
+{
+    /* A PLT that cannot be read leaves its stubs unknown. */
+    if (symbolizer->unread_program.size > 0 &&
+        dbgfs_failed(plt_read(TAKE(symbolizer->unread_program), &symbolizer->plt)))
+        plt_clear(&symbolizer->plt);
+    const char *name = plt_find(&symbolizer->plt, address);
+    if (!name)
+        return;
+    name = styled_name(symbolizer, name);
+    struct buffer *text = &symbolizer->raw;
+    text->count = 0;
+    append_printable(text, (const uint8_t *)name, strlen(name));
+    buffer_append(text, "@plt", sizeof "@plt");
+    VECTOR_PUSH(&symbolizer->frames, (struct source_frame){.function = (const char *)text->items});
+    *frames = (struct source_frames){symbolizer->frames.items, 1};
+}
+
 struct dbgfs_error *symbolizer_find(struct symbolizer *symbolizer, uint64_t address,
                                     struct source_frames *frames)
 {
-    return dbgfs_error_wrap(find_with(gsym_find, symbolizer, address, frames), "%s",
-                            symbolizer->name);
+    TRY(dbgfs_error_wrap(find_with(gsym_find, symbolizer, address, frames), "%s",
+                         symbolizer->name));
+    if (frames->count == 0)
+        find_stub(symbolizer, address, frames);
+    return NULL;
 }
 
 struct dbgfs_error *symbolizer_find_aliases(struct symbolizer *symbolizer, uint64_t address,

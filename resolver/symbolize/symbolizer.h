@@ -33,6 +33,9 @@ DEFINE_AUTO(struct symbolizer, symbolizer_close)
 /* Limits what is kept between look-ups, which is otherwise up to 384 MiB. */
 void symbolizer_set_cache_limit(struct symbolizer *symbolizer, size_t size);
 
+/* Names the PLT stubs of this ELF file, which must outlive the symbolizer, as "puts@plt". */
+void symbolizer_set_program(struct symbolizer *symbolizer, struct extent program);
+
 /* The address that the program was linked to load at: 0 for most ELF files. */
 uint64_t symbolizer_base_address(const struct symbolizer *symbolizer);
 

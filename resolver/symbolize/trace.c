@@ -153,16 +153,24 @@ static struct dbgfs_error *take_line(void *context, const struct text_line *line
     return NULL;
 }
 
+static struct dbgfs_error *write_profile(struct tracer *tracer)
+{
+    if (tracer->options->format == TRACE_COUNTS)
+        return profile_write_functions(&tracer->profile);
+    return tracer->options->format == TRACE_FOLDED ? profile_write_stacks(&tracer->profile) : NULL;
+}
+
 static struct dbgfs_error *run(struct tracer *tracer, struct byte_source input)
 {
     TRY(symbolizer_find_function(tracer->names.symbolizer, "main", &tracer->main));
-    TRY(stream_lines(input, &tracer->output, take_line, tracer));
+    struct dbgfs_error *error = stream_lines(input, &tracer->output, take_line, tracer);
+    /* A compressor that was killed leaves a log that is sound as far as it goes. */
+    if (error && error->code == DBGFS_TRUNCATED)
+        dbgfs_error_free(write_profile(tracer));
+    TRY(error);
     if (!tracer->has_header)
         return dbgfs_error_new(DBGFS_CORRUPT, "the log is empty");
-    if (tracer->options->format == TRACE_COUNTS)
-        TRY(profile_write_functions(&tracer->profile));
-    else if (tracer->options->format == TRACE_FOLDED)
-        TRY(profile_write_stacks(&tracer->profile));
+    TRY(write_profile(tracer));
     if (tracer->malformed_count == 0)
         return NULL;
     return dbgfs_error_new(DBGFS_CORRUPT,

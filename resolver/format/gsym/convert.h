@@ -9,8 +9,6 @@ struct gsym_inputs {
     /* The DWARF package with its split units, or NULL. Units that are not there keep their lines.
      */
     const struct extent *package;
-    /* The same build's program, or NULL. It is read only if `debug` has no full symbol table. */
-    const struct extent *executable;
 };
 
 /*

@@ -43,34 +43,11 @@ static struct dbgfs_error *load_symbols(const struct elf *elf, const struct elf_
     return NULL;
 }
 
-static struct dbgfs_error *open_placed(struct extent file, struct elf *elf)
-{
-    TRY(elf_open(file, elf));
-    elf_place_sections(elf);
-    return NULL;
-}
-
-static struct dbgfs_error *load_best_symbols(const struct elf *debug, const struct extent *program,
-                                             struct image *image)
-{
-    AUTO_ELF struct elf other = {0};
-    if (program && !elf_find(debug, ".symtab"))
-        TRY(open_placed(*program, &other));
-    const struct elf *const files[] = {debug, &other};
-    for (size_t i = 0; i < 2 * COUNT_OF(files); i++) {
-        const struct elf *elf = files[i % COUNT_OF(files)];
-        const struct elf_section *table =
-            elf_find(elf, i < COUNT_OF(files) ? ".symtab" : ".dynsym");
-        if (table)
-            return load_symbols(elf, table, image);
-    }
-    return NULL;
-}
-
 struct dbgfs_error *image_load_elf(const struct gsym_inputs *inputs, struct image *image)
 {
     AUTO_ELF struct elf elf = {0};
-    TRY(open_placed(inputs->debug, &elf));
+    TRY(elf_open(inputs->debug, &elf));
+    elf_place_sections(&elf);
     TRY(elf_build_id(&elf, &image->id));
     VECTOR_EACH(segment, &elf.segments) {
         if (segment->type == PT_LOAD) {
@@ -82,7 +59,9 @@ struct dbgfs_error *image_load_elf(const struct gsym_inputs *inputs, struct imag
         if (elf_section_is_code(section) && section->size > 0)
             VECTOR_PUSH(&image->code,
                         (struct address_range){section->address, section->address + section->size});
-    TRY(load_best_symbols(&elf, inputs->executable, image));
+    const struct elf_section *table = elf_find(&elf, ".symtab");
+    if (table || (table = elf_find(&elf, ".dynsym")))
+        TRY(load_symbols(&elf, table, image));
     TRY(dwarf_sections_load(&elf, false, IMAGE_SECTIONS, &image->dwarf));
     return elf_relocate_dwarf(&elf, &image->dwarf);
 }

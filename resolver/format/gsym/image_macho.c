@@ -15,16 +15,6 @@ static struct dbgfs_error *load_symbols(const struct macho *macho, struct image 
     return NULL;
 }
 
-static struct dbgfs_error *load_program_symbols(struct extent program, struct image *image)
-{
-    AUTO_MACHO_SLICES struct macho_slices slices = {0};
-    TRY(macho_slices_open(program, &slices));
-    VECTOR_EACH(slice, &slices)
-        if (dbgfs_id_equal(&slice->uuid, &image->id))
-            return load_symbols(slice, image);
-    return dbgfs_error_new(DBGFS_CORRUPT, "the program is from another build");
-}
-
 static struct dbgfs_error *load_dwarf(const struct macho *macho, struct dwarf_sections *dwarf)
 {
     dwarf->order = macho->order;
@@ -51,8 +41,6 @@ struct dbgfs_error *image_load_macho(const struct gsym_inputs *inputs, struct im
         if (section->is_code)
             VECTOR_PUSH(&image->code,
                         (struct address_range){section->address, section->address + section->size});
-    TRY(macho.symbols.size == 0 && inputs->executable
-            ? load_program_symbols(*inputs->executable, image)
-            : load_symbols(&macho, image));
+    TRY(load_symbols(&macho, image));
     return load_dwarf(&macho, &image->dwarf);
 }

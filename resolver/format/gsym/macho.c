@@ -132,6 +132,27 @@ static struct dbgfs_error *read_command(struct macho *macho, struct cursor *comm
     return in.failed ? corrupt("a load command is cut short") : NULL;
 }
 
+static const char *architecture_name(uint32_t type, uint32_t subtype)
+{
+    /* A subtype of 0 stands for any other. The top byte of one holds flags. */
+    static const struct {
+        uint32_t type, subtype;
+        const char *name;
+    } names[] = {
+        {7, 0, "i386"},           {0x1000007, 8, "x86_64h"},
+        {0x1000007, 0, "x86_64"}, {12, 9, "armv7"},
+        {12, 11, "armv7s"},       {12, 12, "armv7k"},
+        {12, 0, "arm"},           {0x100000c, 2, "arm64e"},
+        {0x100000c, 0, "arm64"},  {0x200000c, 0, "arm64_32"},
+        {18, 0, "ppc"},           {0x1000012, 0, "ppc64"},
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i].type == type &&
+            (!names[i].subtype || names[i].subtype == (subtype & 0xffffff)))
+            return names[i].name;
+    return "unknown";
+}
+
 struct dbgfs_error *macho_open(struct extent file, struct macho *macho)
 {
     struct magic magic;
@@ -145,7 +166,7 @@ struct dbgfs_error *macho_open(struct extent file, struct macho *macho)
     struct cursor in = cursor_over(header, sizeof header, macho->order);
     cursor_take(&in, 4);
     macho->cpu_type = cursor_u32(&in);
-    cursor_take(&in, 4); /* Subtype. */
+    macho->architecture = architecture_name(macho->cpu_type, cursor_u32(&in));
     const uint32_t file_type = cursor_u32(&in);
     const uint32_t command_count = cursor_u32(&in);
     const uint32_t commands_size = cursor_u32(&in);

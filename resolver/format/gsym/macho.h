@@ -4,6 +4,8 @@
 #include "dbgfs/id.h"
 #include "format/cursor.h"
 
+#define MACHO_BUNDLE_DIRECTORY "Contents/Resources/DWARF" /* Where a dSYM has its file. */
+
 enum {
     MACHO_MAGIC_SIZE = 8,
     MACHO_NAME_SIZE = 16,
@@ -24,7 +26,8 @@ struct macho {
     enum byte_order order;
     size_t word_size; /* 4 or 8. */
     uint32_t cpu_type;
-    struct dbgfs_id uuid; /* None in object files. */
+    const char *architecture; /* As Apple's tools name it, or "unknown". */
+    struct dbgfs_id uuid;     /* None in object files. */
     bool has_dwarf;
     bool has_code;
     uint64_t base_address; /* Of the __TEXT segment. */

@@ -15,6 +15,7 @@ resolver_sources += files(
   'line_program.c',
   'macho.c',
   'number_map.c',
+  'plt.c',
   'reader.c',
   'record.c',
   'tables.c',

@@ -111,16 +111,15 @@ void build_package(void)
     close(program.fd);
 }
 
-struct dbgfs_error *try_convert(const char *debug, const char *package, const char *executable)
+struct dbgfs_error *try_convert(const char *debug, const char *package)
 {
-    const char *const paths[] = {debug, package, executable};
+    const char *const paths[] = {debug, package};
     struct extent files[COUNT_OF(paths)];
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         files[i] = paths[i] ? fixture_open(paths[i]) : (struct extent){.fd = -1};
     AUTO_CLOSE int fd = fixture_create("app.gsym");
-    struct dbgfs_error *error = gsym_convert(
-        &(struct gsym_inputs){files[0], package ? &files[1] : NULL, executable ? &files[2] : NULL},
-        fd);
+    struct dbgfs_error *error =
+        gsym_convert(&(struct gsym_inputs){files[0], package ? &files[1] : NULL}, fd);
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         file_close(&files[i].fd);
     return error;
@@ -128,7 +127,7 @@ struct dbgfs_error *try_convert(const char *debug, const char *package, const ch
 
 void convert(const char *debug)
 {
-    assert_ok(try_convert(debug, NULL, NULL));
+    assert_ok(try_convert(debug, NULL));
 }
 
 void list_addresses(const char *program)

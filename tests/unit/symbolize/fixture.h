@@ -25,8 +25,8 @@ void build_mac_app(const char *architecture);
 /* Writes `app.package` from the .dwo files that `app` names. */
 void build_package(void);
 
-/* These write `app.gsym`. `package` and `executable` may be NULL. */
-struct dbgfs_error *try_convert(const char *debug, const char *package, const char *executable);
+/* These write `app.gsym`. `package` may be NULL. */
+struct dbgfs_error *try_convert(const char *debug, const char *package);
 void convert(const char *debug);
 
 /* Writes every address of the text section to `addresses`. */

@@ -34,7 +34,7 @@ static void assert_build_agrees(const char *compiler_and_flags)
     const bool is_split = strstr(compiler_and_flags, "-gsplit-dwarf");
     if (is_split)
         build_package();
-    assert_ok(try_convert("app", is_split ? "app.package" : NULL, NULL));
+    assert_ok(try_convert("app", is_split ? "app.package" : NULL));
     assert_agrees_with_llvm();
     shell("grep -q 'volume' output");
 }
@@ -228,24 +228,12 @@ static void outer_function_goes_on_after_a_nested_one(void **state)
     assert_file_is("names", "outer outer inner outer ?? sizeless sizeless\n");
 }
 
-static void program_lends_its_symbols(void **state)
-{
-    (void)state;
-    build_app("clang++-19 -gline-tables-only -O2");
-    shell("llvm-objcopy-19 --strip-all --keep-section='.debug_*' app app.debug");
-    assert_ok(try_convert("app.debug", NULL, "app"));
-    assert_agrees_with_llvm();
-    convert("app.debug");
-    assert_ok(try_symbolize((struct name_style){0}, all_frames));
-    shell("grep -q b.cc:3 output && ! grep _Z7give_upi output");
-}
-
 static void file_that_names_no_code_is_refused(void **state)
 {
     (void)state;
     build_app("g++ -O2 -static -s");
-    assert_fails(try_convert("app", NULL, NULL), DBGFS_ABSENT, "neither DWARF nor symbols");
-    assert_fails(try_convert("a.cc", NULL, NULL), DBGFS_CORRUPT, "not an ELF file");
+    assert_fails(try_convert("app", NULL), DBGFS_ABSENT, "neither DWARF nor symbols");
+    assert_fails(try_convert("a.cc", NULL), DBGFS_CORRUPT, "not an ELF file");
 }
 
 int main(void)
@@ -266,7 +254,6 @@ int main(void)
         SCRATCH_TEST(folded_functions_keep_every_name),
         SCRATCH_TEST(variants_of_one_name_are_not_aliases),
         SCRATCH_TEST(outer_function_goes_on_after_a_nested_one),
-        SCRATCH_TEST(program_lends_its_symbols),
         SCRATCH_TEST(file_that_names_no_code_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

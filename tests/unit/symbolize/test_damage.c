@@ -43,7 +43,7 @@ static struct dbgfs_error *look_up(void)
 /* Whatever is written, even from damaged input, must be sound. */
 static struct dbgfs_error *convert_and_look_up(const char *debug, const char *package)
 {
-    TRY(try_convert(debug, package, NULL));
+    TRY(try_convert(debug, package));
     assert_ok(look_up());
     return NULL;
 }
@@ -142,7 +142,7 @@ static void endless_inlining_is_refused(void **state)
 {
     (void)state;
     build_unit(".rept 2000; .byte 3, 0; .endr", "");
-    assert_fails(try_convert("app", NULL, NULL), DBGFS_LIMIT, "more than 1024 deep");
+    assert_fails(try_convert("app", NULL), DBGFS_LIMIT, "more than 1024 deep");
 }
 
 static void one_long_list_for_many_entries_is_refused(void **state)
@@ -150,7 +150,7 @@ static void one_long_list_for_many_entries_is_refused(void **state)
     (void)state;
     build_unit(".rept 20000; .byte 4; .long 0; .endr",
                ".rept 20000; .quad 1, 2; .endr; .quad 0, 0");
-    assert_fails(try_convert("app", NULL, NULL), DBGFS_LIMIT, "reuses its tables");
+    assert_fails(try_convert("app", NULL), DBGFS_LIMIT, "reuses its tables");
 }
 
 static void many_names_within_one_long_string_are_refused(void **state)
@@ -166,7 +166,7 @@ static void many_names_within_one_long_string_are_refused(void **state)
                "i = 0; .rept 10000; .byte 2; .quad f + i; .byte 1; .long i; i = i + 1; .endr\n"
                "2:\n");
     shell("gcc -nostdlib -shared unit.s -o app");
-    assert_fails(try_convert("app", NULL, NULL), DBGFS_LIMIT, "names");
+    assert_fails(try_convert("app", NULL), DBGFS_LIMIT, "names");
 }
 
 int main(void)

@@ -6,13 +6,14 @@
 
 #define KNOWN_ID "0123456789abcdef"
 
-static struct dbgfs_error *find_gsym(void *context, const struct dbgfs_id *id, struct extent *gsym)
+static struct dbgfs_error *find_gsym(void *context, struct log_module *module)
 {
     const struct session *session = context;
-    const struct dbgfs_id_text text = dbgfs_id_format(id);
+    const struct dbgfs_id_text text = dbgfs_id_format(module->id);
     if (!text_equal(text.hex, KNOWN_ID))
         return dbgfs_error_new(DBGFS_ABSENT, "no source has %s", text.hex);
-    *gsym = session->gsym;
+    module->gsym = session->gsym;
+    module->origin = "app.gsym";
     return NULL;
 }
 
