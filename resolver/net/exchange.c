@@ -68,32 +68,32 @@ static size_t on_body(const char *bytes, size_t size, size_t count, void *contex
 
 static void add_header(struct transfer *transfer, const char *line)
 {
-    transfer->headers = memory_check(curl_slist_append(transfer->headers, line));
+    transfer->headers = memory_check(libcurl->slist_append(transfer->headers, line));
 }
 
 static void set_callbacks(struct transfer *transfer)
 {
     CURL *easy = transfer->job.easy;
-    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
-    curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_socket);
-    curl_easy_setopt(easy, CURLOPT_SOCKOPTDATA, transfer);
-    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_connected);
-    curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
-    curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
-    curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, on_progress);
-    curl_easy_setopt(easy, CURLOPT_XFERINFODATA, transfer);
-    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    libcurl->easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
+    libcurl->easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_socket);
+    libcurl->easy_setopt(easy, CURLOPT_SOCKOPTDATA, transfer);
+    libcurl->easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_connected);
+    libcurl->easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
+    libcurl->easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
+    libcurl->easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, on_progress);
+    libcurl->easy_setopt(easy, CURLOPT_XFERINFODATA, transfer);
+    libcurl->easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    libcurl->easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
+    libcurl->easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    libcurl->easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
 }
 
 static void set_credentials(struct transfer *transfer, const struct credentials *credentials)
 {
-    curl_easy_setopt(transfer->job.easy, CURLOPT_USERNAME, credentials->user);
-    curl_easy_setopt(transfer->job.easy, CURLOPT_PASSWORD, credentials->password);
+    libcurl->easy_setopt(transfer->job.easy, CURLOPT_USERNAME, credentials->user);
+    libcurl->easy_setopt(transfer->job.easy, CURLOPT_PASSWORD, credentials->password);
     if (credentials->sigv4)
-        curl_easy_setopt(transfer->job.easy, CURLOPT_AWS_SIGV4, credentials->sigv4);
+        libcurl->easy_setopt(transfer->job.easy, CURLOPT_AWS_SIGV4, credentials->sigv4);
     VECTOR_EACH(line, &credentials->headers)
         add_header(transfer, *line);
 }
@@ -103,12 +103,12 @@ static void set_request(struct transfer *transfer, const struct exchange *exchan
     const struct http_request *request = exchange->request;
     CURL *easy = transfer->job.easy;
     if (request->method && text_equal(request->method, "HEAD"))
-        curl_easy_setopt(easy, CURLOPT_NOBODY, 1L);
+        libcurl->easy_setopt(easy, CURLOPT_NOBODY, 1L);
     else
-        curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+        libcurl->easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
     if (request->body) {
-        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body->count);
-        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, (const char *)request->body->items ?: "");
+        libcurl->easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body->count);
+        libcurl->easy_setopt(easy, CURLOPT_POSTFIELDS, (const char *)request->body->items ?: "");
         add_header(transfer, "Content-Type: application/octet-stream");
     }
     if (request->condition)
@@ -122,12 +122,12 @@ static void set_request(struct transfer *transfer, const struct exchange *exchan
         AUTO_FREE char *condition = text_format("If-Range: %s", exchange->partial.version);
         add_header(transfer, condition);
     }
-    curl_easy_setopt(easy, CURLOPT_RANGE, range);
+    libcurl->easy_setopt(easy, CURLOPT_RANGE, range);
     if (exchange->credentials)
         set_credentials(transfer, exchange->credentials);
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
+    libcurl->easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
     /* Requests that start together wait for one handshake, in case it agrees on HTTP/2. */
-    curl_easy_setopt(easy, CURLOPT_PIPEWAIT, text_after(exchange->url, "https:") ? 1L : 0L);
+    libcurl->easy_setopt(easy, CURLOPT_PIPEWAIT, text_after(exchange->url, "https:") ? 1L : 0L);
 }
 
 static struct dbgfs_error *supervise(const struct net *net, struct transfer *transfer)
@@ -176,9 +176,9 @@ static struct dbgfs_error *conclude(struct transfer *transfer)
         return dbgfs_error_new(DBGFS_SYSTEM, "cut short at byte %" PRIu64,
                                intake->exchange->received);
     long cause = 0;
-    curl_easy_getinfo(transfer->job.easy, CURLINFO_OS_ERRNO, &cause);
-    return dbgfs_error_new(DBGFS_SYSTEM, "%s%s%s", curl_easy_strerror(result), cause ? ": " : "",
-                           cause ? strerror((int)cause) : "");
+    libcurl->easy_getinfo(transfer->job.easy, CURLINFO_OS_ERRNO, &cause);
+    return dbgfs_error_new(DBGFS_SYSTEM, "%s%s%s", libcurl->easy_strerror(result),
+                           cause ? ": " : "", cause ? strerror((int)cause) : "");
 }
 
 static struct dbgfs_error *perform(const struct net *net, struct exchange *exchange)
@@ -194,8 +194,8 @@ static struct dbgfs_error *perform(const struct net *net, struct exchange *excha
     if (!error)
         error = conclude(&transfer);
     dbgfs_error_free(transfer.refusal);
-    curl_easy_cleanup(transfer.job.easy);
-    curl_slist_free_all(transfer.headers);
+    libcurl->easy_cleanup(transfer.job.easy);
+    libcurl->slist_free_all(transfer.headers);
     return error;
 }
 

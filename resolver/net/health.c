@@ -54,7 +54,7 @@ void health_destroy(struct health *health)
 {
     VECTOR_EACH(item, &health->servers) {
         pump_stop(health->pump, &(*item)->probe);
-        curl_easy_cleanup((*item)->probe.easy);
+        libcurl->easy_cleanup((*item)->probe.easy);
         free((*item)->origin);
         free(*item);
     }
@@ -96,14 +96,14 @@ static bool send_probe(struct server *server)
     LOCK(&server->lock);
     if (clock_now() - server->probed_at < PROBE_INTERVAL || !pump_done(health->pump, probe))
         return false;
-    curl_easy_cleanup(TAKE(probe->easy));
+    libcurl->easy_cleanup(TAKE(probe->easy));
     if (dbgfs_failed(pump_prepare(health->pump, server->origin, probe)))
         return false;
-    curl_easy_setopt(probe->easy, CURLOPT_NOBODY, 1L);
-    curl_easy_setopt(probe->easy, CURLOPT_FRESH_CONNECT, 1L);
-    curl_easy_setopt(probe->easy, CURLOPT_TIMEOUT_MS, (long)(2 * health->patience));
-    curl_easy_setopt(probe->easy, CURLOPT_HEADERFUNCTION, on_probe_header);
-    curl_easy_setopt(probe->easy, CURLOPT_HEADERDATA, server);
+    libcurl->easy_setopt(probe->easy, CURLOPT_NOBODY, 1L);
+    libcurl->easy_setopt(probe->easy, CURLOPT_FRESH_CONNECT, 1L);
+    libcurl->easy_setopt(probe->easy, CURLOPT_TIMEOUT_MS, (long)(2 * health->patience));
+    libcurl->easy_setopt(probe->easy, CURLOPT_HEADERFUNCTION, on_probe_header);
+    libcurl->easy_setopt(probe->easy, CURLOPT_HEADERDATA, server);
     server->probed_at = clock_now();
     pump_start(health->pump, probe);
     return true;

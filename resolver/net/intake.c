@@ -16,7 +16,8 @@ static const size_t UNWANTED_BODY_LIMIT = 64 << 10;
 static const char *header(const struct intake *intake, const char *name)
 {
     struct curl_header *found = NULL;
-    return curl_easy_header(intake->easy, name, 0, CURLH_HEADER, -1, &found) ? "" : found->value;
+    return libcurl->easy_header(intake->easy, name, 0, CURLH_HEADER, -1, &found) ? ""
+                                                                                 : found->value;
 }
 
 /* UINT64_MAX if `text` does not start with one. */
@@ -45,7 +46,7 @@ static void read_headers(const struct intake *intake)
 {
     struct exchange *exchange = intake->exchange;
     struct http_reply *reply = &exchange->reply;
-    curl_easy_getinfo(intake->easy, CURLINFO_RESPONSE_CODE, &reply->status);
+    libcurl->easy_getinfo(intake->easy, CURLINFO_RESPONSE_CODE, &reply->status);
     read_version(intake, reply);
     reply->html = strcasestr(header(intake, "Content-Type"), "text/html") != NULL;
     snprintf(reply->region, sizeof reply->region, "%s", header(intake, "x-amz-bucket-region"));
@@ -57,7 +58,7 @@ static void read_headers(const struct intake *intake)
         reply->info.size = number_in(header(intake, "X-DEBUGINFOD-SIZE"));
 
     curl_off_t seconds = 0;
-    curl_easy_getinfo(intake->easy, CURLINFO_RETRY_AFTER, &seconds);
+    libcurl->easy_getinfo(intake->easy, CURLINFO_RETRY_AFTER, &seconds);
     exchange->retry_after = MIN(MAX(seconds, 0), INT32_MAX) * SECOND;
     const char *location = header(intake, "Location");
     if (reply->status / 100 == 3 && *location)

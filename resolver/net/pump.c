@@ -38,9 +38,9 @@ static bool tend_jobs(struct pump *pump)
 {
     LOCK(&pump->lock);
     int left = 0;
-    for (const CURLMsg *message; (message = curl_multi_info_read(pump->multi, &left));) {
+    for (const CURLMsg *message; (message = libcurl->multi_info_read(pump->multi, &left));) {
         char *private = NULL;
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &private);
+        libcurl->easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &private);
         struct pump_job *job = (void *)private;
         job->result = message->data.result;
         job->state = JOB_STOPPING;
@@ -49,9 +49,10 @@ static bool tend_jobs(struct pump *pump)
     VECTOR_EACH(item, &pump->jobs) {
         struct pump_job *job = *item;
         if (job->state == JOB_QUEUED)
-            job->state = curl_multi_add_handle(pump->multi, job->easy) ? JOB_STOPPING : JOB_RUNNING;
+            job->state =
+                libcurl->multi_add_handle(pump->multi, job->easy) ? JOB_STOPPING : JOB_RUNNING;
         if (job->state == JOB_STOPPING) {
-            curl_multi_remove_handle(pump->multi, job->easy);
+            libcurl->multi_remove_handle(pump->multi, job->easy);
             job->state = JOB_DONE;
             pthread_cond_broadcast(&pump->changed);
         } else {
@@ -67,8 +68,8 @@ static void *run(void *context)
     struct pump *pump = context;
     while (tend_jobs(pump)) {
         int running = 0;
-        curl_multi_poll(pump->multi, NULL, 0, 60 * SECOND, NULL);
-        curl_multi_perform(pump->multi, &running);
+        libcurl->multi_poll(pump->multi, NULL, 0, 60 * SECOND, NULL);
+        libcurl->multi_perform(pump->multi, &running);
     }
     return NULL;
 }
@@ -78,15 +79,16 @@ static struct dbgfs_error *start_once(struct pump *pump)
     LOCK(&pump->lock);
     if (pump->multi)
         return NULL;
-    const CURLcode code = curl_global_init(CURL_GLOBAL_DEFAULT);
+    TRY(libcurl_load());
+    const CURLcode code = libcurl->global_init(CURL_GLOBAL_DEFAULT);
     if (code != CURLE_OK)
-        return dbgfs_error_new(DBGFS_SYSTEM, "cannot start curl: %s", curl_easy_strerror(code));
-    pump->multi = memory_check(curl_multi_init());
-    curl_multi_setopt(pump->multi, CURLMOPT_MAXCONNECTS, (long)IDLE_CONNECTIONS);
+        return dbgfs_error_new(DBGFS_SYSTEM, "cannot start curl: %s", libcurl->easy_strerror(code));
+    pump->multi = memory_check(libcurl->multi_init());
+    libcurl->multi_setopt(pump->multi, CURLMOPT_MAXCONNECTS, (long)IDLE_CONNECTIONS);
     struct dbgfs_error *error = thread_start(&pump->thread, run, pump);
     if (error) {
-        curl_multi_cleanup(TAKE(pump->multi));
-        curl_global_cleanup();
+        libcurl->multi_cleanup(TAKE(pump->multi));
+        libcurl->global_cleanup();
     }
     return error;
 }
@@ -96,11 +98,11 @@ void pump_destroy(struct pump *pump)
     if (pump->multi) {
         pthread_mutex_lock(&pump->lock);
         pump->closing = true;
-        curl_multi_wakeup(pump->multi);
+        libcurl->multi_wakeup(pump->multi);
         pthread_mutex_unlock(&pump->lock);
         pthread_join(pump->thread, NULL);
-        curl_multi_cleanup(pump->multi);
-        curl_global_cleanup();
+        libcurl->multi_cleanup(pump->multi);
+        libcurl->global_cleanup();
     }
     free(pump->jobs.items);
     free(pump->ca_file);
@@ -111,30 +113,30 @@ void pump_destroy(struct pump *pump)
 static void trust_authorities(const struct pump *pump, CURL *easy)
 {
     char *default_file = NULL;
-    curl_easy_getinfo(easy, CURLINFO_CAINFO, &default_file);
+    libcurl->easy_getinfo(easy, CURLINFO_CAINFO, &default_file);
     if (pump->ca_file) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, pump->ca_file);
-        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, pump->ca_file);
+        libcurl->easy_setopt(easy, CURLOPT_CAINFO, pump->ca_file);
+        libcurl->easy_setopt(easy, CURLOPT_PROXY_CAINFO, pump->ca_file);
     }
     /* With a directory as well, even its default one, curl parses the file at every connection. */
     if (pump->ca_directory || pump->ca_file || default_file)
-        curl_easy_setopt(easy, CURLOPT_CAPATH, pump->ca_directory);
+        libcurl->easy_setopt(easy, CURLOPT_CAPATH, pump->ca_directory);
 }
 
 struct dbgfs_error *pump_prepare(struct pump *pump, const char *url, struct pump_job *job)
 {
     TRY(start_once(pump));
-    CURL *easy = memory_check(curl_easy_init());
+    CURL *easy = memory_check(libcurl->easy_init());
     *job = (struct pump_job){.easy = easy, .result = CURLE_ABORTED_BY_CALLBACK};
-    curl_easy_setopt(easy, CURLOPT_PRIVATE, job);
-    curl_easy_setopt(easy, CURLOPT_URL, url);
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "dbgfs");
-    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER);
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    libcurl->easy_setopt(easy, CURLOPT_PRIVATE, job);
+    libcurl->easy_setopt(easy, CURLOPT_URL, url);
+    libcurl->easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    libcurl->easy_setopt(easy, CURLOPT_USERAGENT, "dbgfs");
+    libcurl->easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER);
+    libcurl->easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    libcurl->easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     /* Else stopping a job waits for its name lookup. */
-    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+    libcurl->easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
     trust_authorities(pump, easy);
     return NULL;
 }
@@ -144,7 +146,7 @@ void pump_start(struct pump *pump, struct pump_job *job)
     LOCK(&pump->lock);
     job->state = JOB_QUEUED;
     VECTOR_PUSH(&pump->jobs, job);
-    curl_multi_wakeup(pump->multi);
+    libcurl->multi_wakeup(pump->multi);
 }
 
 bool pump_done(struct pump *pump, const struct pump_job *job)
@@ -173,7 +175,7 @@ void pump_stop(struct pump *pump, struct pump_job *job)
     if (job->state == JOB_DONE)
         return;
     job->state = JOB_STOPPING;
-    curl_multi_wakeup(pump->multi);
+    libcurl->multi_wakeup(pump->multi);
     while (job->state != JOB_DONE)
         pthread_cond_wait(&pump->changed, &pump->lock);
 }

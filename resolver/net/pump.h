@@ -1,9 +1,7 @@
 /* The one thread that runs curl's transfers, and so shares their connections. */
 #pragma once
 
-#include "dbgfs/error.h"
-
-#include <curl/curl.h>
+#include "net/libcurl.h"
 
 struct pump;
 

@@ -1,29 +1,34 @@
 #include "net/url.h"
 
 #include "base/text.h"
+#include "net/libcurl.h"
 
 #include <ctype.h>
-#include <curl/curl.h>
 #include <stdio.h>
 
-DEFINE_AUTO(CURLU, curl_url_cleanup)
+static void parsed_destroy(CURLU *parsed)
+{
+    libcurl->url_cleanup(parsed);
+}
+DEFINE_AUTO(CURLU, parsed_destroy)
 
 static char *part(CURLU *parsed, CURLUPart which, unsigned flags)
 {
     char *value = NULL;
-    if (curl_url_get(parsed, which, &value, flags) != CURLUE_OK)
+    if (libcurl->url_get(parsed, which, &value, flags) != CURLUE_OK)
         return NULL;
     char *copy = text_copy(value);
-    curl_free(value);
+    libcurl->free(value);
     return copy;
 }
 
 struct dbgfs_error *url_parse(const char *text, struct url *url)
 {
-    AUTO(curl_url_cleanup) CURLU *parsed = memory_check(curl_url());
-    const CURLUcode code = curl_url_set(parsed, CURLUPART_URL, text, 0);
+    TRY(libcurl_load());
+    AUTO(parsed_destroy) CURLU *parsed = memory_check(libcurl->url());
+    const CURLUcode code = libcurl->url_set(parsed, CURLUPART_URL, text, 0);
     if (code != CURLUE_OK)
-        return dbgfs_error_new(DBGFS_CORRUPT, "not a valid URL: %s", curl_url_strerror(code));
+        return dbgfs_error_new(DBGFS_CORRUPT, "not a valid URL: %s", libcurl->url_strerror(code));
     AUTO_FREE char *scheme = part(parsed, CURLUPART_SCHEME, 0);
     if (!scheme || (!text_equal(scheme, "http") && !text_equal(scheme, "https")))
         return dbgfs_error_new(DBGFS_CORRUPT, "not an http or https URL");
@@ -44,9 +49,9 @@ struct dbgfs_error *url_parse(const char *text, struct url *url)
 
 char *url_resolve(const char *base, const char *reference)
 {
-    AUTO(curl_url_cleanup) CURLU *parsed = memory_check(curl_url());
-    if (curl_url_set(parsed, CURLUPART_URL, base, 0) ||
-        curl_url_set(parsed, CURLUPART_URL, reference, CURLU_ALLOW_SPACE | CURLU_URLENCODE))
+    AUTO(parsed_destroy) CURLU *parsed = memory_check(libcurl->url());
+    if (libcurl->url_set(parsed, CURLUPART_URL, base, 0) ||
+        libcurl->url_set(parsed, CURLUPART_URL, reference, CURLU_ALLOW_SPACE | CURLU_URLENCODE))
         return text_copy("");
     return memory_check(part(parsed, CURLUPART_URL, 0));
 }
