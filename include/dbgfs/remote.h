@@ -13,3 +13,7 @@ struct net *dbgfs_net(struct dbgfs_resolver *resolver);
 
 /* Notes which build a program's split units belong to, since stores keep them by build ID. */
 void dbgfs_expect_units(struct dbgfs_resolver *resolver, const struct dbgfs_program *program);
+
+/* What the catalog makes of the file at a URL, which must be one of the sources. */
+struct dbgfs_error *dbgfs_identify_url(struct dbgfs_resolver *resolver, const char *url,
+                                       struct dbgfs_file *file);

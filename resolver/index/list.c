@@ -2,6 +2,8 @@
 #include "index/scan.h"
 
 #include "base/parallel.h"
+#include "dbgfs/remote.h"
+#include "net/remote.h"
 #include "source/source.h"
 #include "store/labels.h"
 
@@ -102,6 +104,8 @@ struct dbgfs_error *dbgfs_list(struct dbgfs_resolver *resolver, enum dbgfs_index
 struct dbgfs_error *dbgfs_identify(struct dbgfs_resolver *resolver, const char *path,
                                    struct dbgfs_file *file)
 {
+    if (remote_is_url(path))
+        return dbgfs_identify_url(resolver, path, file);
     struct stat status;
     if (stat(path, &status) != 0)
         return dbgfs_error_errno("%s", path);

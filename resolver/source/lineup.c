@@ -33,26 +33,14 @@ static void read_servers(struct texts *urls)
     }
 }
 
-static struct site *site_like(const struct dbgfs_resolver *resolver, const struct site *site)
-{
-    const struct digest identity = remote_identity(site->remote);
-    VECTOR_EACH(source, &resolver->sources) {
-        struct site *other = site_of(*source);
-        const struct digest other_identity = other ? remote_identity(other->remote) : identity;
-        if (other && other != site && digest_equal(&identity, &other_identity))
-            return other;
-    }
-    return NULL;
-}
-
 static struct dbgfs_error *add_site(struct dbgfs_resolver *resolver, const char *url, bool is_store)
 {
     TRY(source_add(resolver, url, is_store));
     struct source *source = resolver->sources.items[resolver->sources.count - 1];
     struct site *site = site_of(source);
-    struct site *twin = site_like(resolver, site);
+    struct site *first = site_for(resolver, site->remote);
     if (is_store)
-        (twin ?: site)->nature = NATURE_STORE;
+        first->nature = NATURE_STORE;
     const bool is_private = resolver->options->public_only && remote_has_credentials(site->remote);
     if (is_private) {
         AUTO_FREE char *message = text_format(
@@ -60,7 +48,7 @@ static struct dbgfs_error *add_site(struct dbgfs_resolver *resolver, const char 
             source->name);
         resolver_report(resolver, message);
     }
-    if (twin || is_private)
+    if (first != site || is_private)
         source_remove_last(resolver);
     return NULL;
 }

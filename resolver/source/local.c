@@ -139,7 +139,8 @@ static void visit_directory(struct walk *walk, int parent, const char *name, con
         return;
     }
     AUTO_TEXTS struct texts names = {0};
-    if ((depth > 0 && is_synthetic(fd)) || dbgfs_failed(directory_names(fd, ".", &names)))
+    const bool was_named = depth == 0 && !walk->source->is_optional;
+    if ((!was_named && is_synthetic(fd)) || dbgfs_failed(directory_names(fd, ".", &names)))
         return;
     VECTOR_EACH(child, &names) {
         AUTO_FREE char *child_path = path_join(path, *child);

@@ -2,12 +2,27 @@
 
 #include "source/archives.h"
 #include "source/downloads.h"
+#include "source/roots.h"
 
 #include <inttypes.h>
 
 enum {
     FRESH_MS = 5000
 };
+
+struct site *site_for(const struct dbgfs_resolver *resolver, const struct remote *remote)
+{
+    const struct digest sought = remote_identity(remote);
+    VECTOR_EACH(source, &resolver->sources) {
+        struct site *site = site_of(*source);
+        if (!site)
+            continue;
+        const struct digest identity = remote_identity(site->remote);
+        if (digest_equal(&identity, &sought))
+            return site;
+    }
+    return NULL;
+}
 
 struct hasher site_hasher(const struct site *site, const char *purpose, const char *path)
 {
@@ -37,23 +52,10 @@ const char *site_relative_path(const struct site *site, const char *root_path)
     return rest + (*rest && !text_ends_with(site->source->name, "/"));
 }
 
-static int by_path(const void *a, const void *b)
-{
-    return strcmp(((const struct root *)a)->path, ((const struct root *)b)->path);
-}
-
-static struct root *root_at(const struct site *site, const char *root_path)
-{
-    const struct root sought = {.path = (char *)root_path};
-    return site->roots.count
-               ? bsearch(&sought, site->roots.items, site->roots.count, sizeof sought, by_path)
-               : NULL;
-}
-
 bool site_find_root(struct site *site, const char *root_path, struct root *root)
 {
     LOCK(&site->lock);
-    const struct root *known = root_at(site, root_path);
+    const struct root *known = roots_find(&site->roots, root_path);
     if (known)
         *root = (struct root){.key = known->key, .size = known->size};
     return known != NULL;
@@ -62,7 +64,7 @@ bool site_find_root(struct site *site, const char *root_path, struct root *root)
 void site_drop_root(struct site *site, const char *root_path)
 {
     LOCK(&site->lock);
-    struct root *known = root_at(site, root_path);
+    struct root *known = roots_find(&site->roots, root_path);
     if (!known)
         return;
     free(known->path);
@@ -76,7 +78,7 @@ static void insert_root(struct site *site, const struct root *root)
     LOCK(&site->lock);
     VECTOR_PUSH(&site->roots, (struct root){0});
     struct root *place = &site->roots.items[site->roots.count - 1];
-    for (; place > site->roots.items && by_path(place - 1, root) > 0; place--)
+    for (; place > site->roots.items && roots_by_path(place - 1, root) > 0; place--)
         *place = place[-1];
     *place = (struct root){root->key, text_copy(root->path), root->size};
 }
@@ -95,7 +97,7 @@ struct dbgfs_error *site_add_root(struct site *site, const struct root *root)
 
 bool site_set_roots(struct site *site, struct roots *roots)
 {
-    VECTOR_SORT(roots, by_path);
+    VECTOR_SORT(roots, roots_by_path);
     LOCK(&site->lock);
     bool differs = roots->count != site->roots.count;
     for (size_t i = 0; i < roots->count && !differs; i++)
@@ -191,8 +193,7 @@ static void list(struct source *source, struct inventory *inventory)
     if (site->nature != NATURE_STORE)
         archives_list(site, inventory);
     LOCK(&site->lock);
-    VECTOR_EACH(root, &site->roots)
-        VECTOR_PUSH(&inventory->roots, (struct root){root->key, text_copy(root->path), root->size});
+    roots_add_all(&inventory->roots, &site->roots);
 }
 
 static struct dbgfs_error *open_root(struct source *source, const char *path,

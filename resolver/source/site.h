@@ -34,6 +34,9 @@ static inline struct site *site_of(const struct source *source)
     return source->kind == &site_source ? source->state : NULL;
 }
 
+/* The first site with the same URL and credentials, or NULL. */
+struct site *site_for(const struct dbgfs_resolver *resolver, const struct remote *remote);
+
 /* Names something of this site in the cache. It differs between credentials. */
 struct hasher site_hasher(const struct site *site, const char *purpose, const char *path);
 struct digest site_key(const struct site *site, const char *purpose, const char *path);
