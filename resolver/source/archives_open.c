@@ -63,7 +63,7 @@ static struct dbgfs_error *open_whole(struct site *site, const char *path, const
     if ((*blob = cache_get(resolver->cache, &root->key)))
         return NULL;
     if (resolver->options->offline)
-        return dbgfs_error_new(DBGFS_SYSTEM, "offline, and it is not in the cache");
+        return site_refuse_offline(site, root->path);
     struct dbgfs_error *error = archives_download(site, path, root, blob);
     if (dbgfs_error_catch(&error, DBGFS_ABSENT) ||
         (!error && !digest_equal(&(*blob)->identity, &root->key))) {
@@ -100,6 +100,7 @@ struct dbgfs_error *archives_open(struct site *site, const char *root_path,
     if ((*blob = cache_get(site->source->resolver->cache, &root.key)))
         return NULL;
     const char *path = site_relative_path(site, root_path);
+    root.path = (char *)root_path;
     if (root.size > SMALL_SIZE) {
         AUTO_BLOB struct dbgfs_blob *ranged = NULL;
         struct dbgfs_error *error = ranges_open(site, path, &root, &ranged);

@@ -166,7 +166,7 @@ struct dbgfs_error *downloads_fetch(struct site *const *sites, size_t count,
                                            .context = &errand,
                                            .watch = &transfer.watch};
     size_t winner = 0;
-    TRY(transfer_error(debuginfod_fetch(servers.items, count, &query, &winner)));
+    TRY(site_reported(transfer_error(debuginfod_fetch(servers.items, count, &query, &winner))));
     return keep(&errand, sites[winner], &draft, download);
 }
 

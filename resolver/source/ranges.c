@@ -56,7 +56,7 @@ static struct dbgfs_error *fetch_chunk(struct ranges *ranges, uint64_t start, st
 {
     struct site *site = ranges->site;
     if (site->source->resolver->options->offline)
-        return dbgfs_error_new(DBGFS_SYSTEM, "offline, and this part is not in the cache");
+        return site_refuse_offline(site, ranges->name);
     TRANSFERRING(&ranges->transfer);
     struct dbgfs_error *error = connect_file(ranges);
     if (!error) {

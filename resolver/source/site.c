@@ -134,13 +134,21 @@ struct dbgfs_error *site_blame(struct site *site, const char *path, struct dbgfs
     const char *cause = rest ? text_after(rest, ": ") : NULL;
     if (cause)
         memmove(error->message, cause, strlen(cause) + 1);
-    return error;
+    return site_reported(error);
 }
 
 struct dbgfs_error *site_failure(struct site *site)
 {
     LOCK(&site->lock);
-    return site->failure ? dbgfs_error_new(DBGFS_SYSTEM, "%s", site->failure) : NULL;
+    return site->failure ? site_reported(dbgfs_error_new(DBGFS_SYSTEM, "%s", site->failure)) : NULL;
+}
+
+struct dbgfs_error *site_refuse_offline(const struct site *site, const char *root_path)
+{
+    const char *cause = "offline, and the cache lacks what is wanted of it";
+    AUTO_FREE char *message = text_format("%s: %s", root_path, cause);
+    resolver_report(site->source->resolver, message);
+    return site_reported(dbgfs_error_new(DBGFS_SYSTEM, "%s", cause));
 }
 
 void site_keep(struct site *site, struct digest key, const void *bytes, size_t size)

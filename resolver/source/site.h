@@ -64,6 +64,17 @@ struct dbgfs_error *site_blame(struct site *site, const char *path, struct dbgfs
 /* The failure of its last request, or NULL. */
 struct dbgfs_error *site_failure(struct site *site);
 
+/* The error for a request that `offline` forbids. */
+struct dbgfs_error *site_refuse_offline(const struct site *site, const char *root_path);
+
+/* Marks an error whose cause site_note has reported. NULL stays NULL. */
+static inline struct dbgfs_error *site_reported(struct dbgfs_error *error)
+{
+    if (error)
+        error->is_reported = true;
+    return error;
+}
+
 /* Spares later runs the request that tells a store from an archive. */
 void site_remember_store(struct site *site);
 

@@ -11,9 +11,35 @@ enum {
     REDRAW_MS = 200,
 };
 
+static void show(struct net_watch *watch)
+{
+    const struct transfer *transfer = (struct transfer *)watch;
+    struct transfers *transfers = &transfer->resolver->transfers;
+    const int64_t now = clock_ms();
+    LOCK(&transfers->lock);
+    if (now - transfer->started_at < QUIET_MS || now - transfers->shown_at < REDRAW_MS)
+        return;
+    size_t count = 0;
+    uint64_t done = 0;
+    uint64_t total = 0;
+    for (const struct transfer *each = transfers->first; each; each = each->next) {
+        count += each->watch.done > 0;
+        done += each->watch.done;
+        total += each->watch.total;
+    }
+    if (count == 0)
+        return;
+    AUTO_FREE char *what =
+        count > 1 ? text_format("downloading %zu files", count) : text_copy("downloading");
+    transfer->resolver->options->progress(what, done, total < done ? 0 : total);
+    transfers->shown_at = now;
+}
+
 struct transfer transfer_of(struct dbgfs_resolver *resolver, const char *name)
 {
-    return (struct transfer){.resolver = resolver, .name = name};
+    return (struct transfer){.watch.tick = resolver->options->progress ? show : NULL,
+                             .resolver = resolver,
+                             .name = name};
 }
 
 struct transfer *transfer_begin(struct transfer *transfer)
@@ -36,6 +62,8 @@ void transfer_end(struct transfer *transfer)
         return;
     LL_DELETE(transfers->first, transfer);
     transfer->ended_at = clock_ms();
+    if (TAKE(transfers->shown_at))
+        transfer->resolver->options->progress(NULL, 0, 0);
 }
 
 void transfers_describe(struct transfers *transfers, struct texts *lines)
