@@ -1,7 +1,213 @@
+/*
+ * One thread works out what each caller will ask for next, and fetches it. Unlike a closure, that
+ * adds none of the caller's files to the sources, where other callers would find them.
+ */
 #include "prefetch.h"
+
+#include "area.h"
+#include "base/parallel.h"
+#include "base/path.h"
+#include "base/tree.h"
+#include "caller.h"
+#include "dbgfs/remote.h"
+#include "format/core/core.h"
+#include "format/core/libraries.h"
+#include "format/core/root.h"
+#include "store/labels.h"
+
+#include <fcntl.h>
+#include <search.h>
+
+enum {
+    WIDTH = 16,
+    MAX_NOTICES = 256,
+    MAX_SEEN = 1 << 16,
+};
+
+/* What has been looked at, for each process. */
+struct foresight {
+    void *seen; /* A tsearch tree of digests. */
+    size_t count;
+};
+
+struct needs {
+    VECTOR_FIELDS(struct dbgfs_key);
+};
+
+struct survey {
+    struct foresight *foresight;
+    const struct request *request;
+    struct needs *needs;
+    uint64_t process;
+    char *root;
+};
+
+static void foresight_clear(struct foresight *foresight)
+{
+    tdestroy(foresight->seen, free);
+    *foresight = (struct foresight){0};
+}
+
+static int compare_digests(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct digest));
+}
+
+/* Whether this is the first time that these bytes come up for the process. */
+static bool is_new(const struct survey *survey, const void *bytes, size_t size)
+{
+    struct hasher hasher = hasher_start();
+    hasher_add_number(&hasher, survey->process);
+    hasher_add(&hasher, bytes, size);
+    AUTO_FREE struct digest *digest = NEW(struct digest);
+    *digest = hasher_finish(&hasher);
+    if (tfind(digest, &survey->foresight->seen, compare_digests))
+        return false;
+    tsearch(TAKE(digest), &survey->foresight->seen, compare_digests);
+    survey->foresight->count++;
+    return true;
+}
+
+/* Requests come from threads. 0 if the process is gone. */
+static uint64_t process_of(pid_t thread)
+{
+    static const char label[] = "\nTgid:";
+    AUTO_FREE char *path = text_format("/proc/%d/status", thread);
+    AUTO_BUFFER struct buffer text = {0};
+    const char *line =
+        dbgfs_failed(file_load(path, &text)) ? NULL : strstr((const char *)text.items, label);
+    return line ? strtoull(line + strlen(label), NULL, 10) : 0;
+}
+
+static struct known_program *read_program(const struct survey *survey, const char *path)
+{
+    AUTO_CLOSE int fd = -1;
+    return dbgfs_failed(root_open(survey->root, path, &fd, NULL))
+               ? NULL
+               : programs_read_disk(&survey->request->tree->programs, fd);
+}
+
+/* `id` is what a core says, or NULL to take the file's word. */
+static void add_module(const struct survey *survey, const char *path, const struct dbgfs_id *id)
+{
+    AUTO_KNOWN struct known_program *known = read_program(survey, path);
+    if (!id && known)
+        id = &known->program.id;
+    if (!id || id->size == 0 || !is_new(survey, id->bytes, id->size))
+        return;
+    const bool is_on_disk = known && dbgfs_id_equal(&known->program.id, id);
+    if (!is_on_disk)
+        VECTOR_PUSH(survey->needs, (struct dbgfs_key){.kind = DBGFS_KEY_EXECUTABLE, .id = *id});
+    if (!is_on_disk || !known->program.has_dwarf)
+        VECTOR_PUSH(survey->needs, (struct dbgfs_key){.kind = DBGFS_KEY_DEBUGINFO, .id = *id});
+}
+
+static void add_core(const struct survey *survey, const struct elf *elf)
+{
+    AUTO_CORE struct core core = {0};
+    dbgfs_error_free(core_read(elf, &core));
+    /* Debuggers go in the order of loading, which is mostly that of falling addresses. */
+    for (size_t i = core.modules.count; i-- > 0;) {
+        const struct core_module *module = &core.modules.items[i];
+        if (module->kind != MODULE_VDSO)
+            add_module(survey, module->path, &module->build_id);
+    }
+}
+
+static void add_libraries(const struct survey *survey, const char *program)
+{
+    AUTO_LIBRARIES struct libraries libraries = {0};
+    dbgfs_error_free(
+        libraries_find(program, &(struct library_search){.root = survey->root}, &libraries));
+    VECTOR_EACH(library, &libraries)
+        if (library->path)
+            add_module(survey, library->path, NULL);
+}
+
+/* Adds the modules of a core, or the libraries of a program if its `path` is given. */
+static void add_file(const struct survey *survey, int fd, const char *path)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return;
+    const struct digest version = dbgfs_file_version(&status);
+    const struct extent file = {.fd = fd, .size = (uint64_t)status.st_size};
+    AUTO_ELF struct elf elf = {0};
+    if (!is_new(survey, &version, sizeof version) || dbgfs_failed(elf_open_segments(file, &elf)))
+        return;
+    if (elf.type == ET_CORE)
+        add_core(survey, &elf);
+    else if (path)
+        add_libraries(survey, path);
+}
+
+static void add_named_files(const struct survey *survey)
+{
+    AUTO_TEXTS struct texts paths = {0};
+    caller_arguments(survey->request, &paths);
+    VECTOR_EACH(path, &paths) {
+        AUTO_CLOSE int fd = -1;
+        if (!dbgfs_failed(root_open(survey->root, *path, &fd, NULL)))
+            add_file(survey, fd, *path);
+    }
+}
+
+static void add_open_cores(const struct survey *survey)
+{
+    AUTO_FREE char *directory = text_format("/proc/%d/fd", survey->request->caller);
+    AUTO_TEXTS struct texts numbers = {0};
+    dbgfs_error_free(directory_names(AT_FDCWD, directory, &numbers));
+    VECTOR_EACH(number, &numbers) {
+        AUTO_FREE char *link = path_join(directory, *number);
+        AUTO_CLOSE int fd = -1;
+        if (!dbgfs_failed(root_open(NULL, link, &fd, NULL)))
+            add_file(survey, fd, NULL);
+    }
+}
+
+/* Only the ID tells the program that a debugger is reading from the debugger's own libraries. */
+static void add_open_program(const struct survey *survey, const struct dbgfs_id *id)
+{
+    AUTO_CALLER_PROGRAMS struct caller_programs programs = {0};
+    caller_programs_find(survey->request, EVIDENCE_OPEN, &programs);
+    VECTOR_EACH(program, &programs)
+        if (dbgfs_id_equal(&program->known->program.id, id))
+            add_libraries(survey, program->path);
+}
+
+/* Adds what is new to `foresight`, given that the caller has asked for `id`. */
+static void foresee(struct foresight *foresight, const struct request *request,
+                    const struct dbgfs_id *id, struct needs *needs)
+{
+    if (foresight->count > MAX_SEEN)
+        foresight_clear(foresight);
+    AUTO_FREE char *root = text_format("/proc/%d/root", request->caller);
+    const struct survey survey = {foresight, request, needs, process_of(request->caller), root};
+    if (survey.process == 0)
+        return;
+    if (is_new(&survey, "", 0))
+        add_named_files(&survey);
+    if (!is_new(&survey, id->bytes, id->size))
+        return;
+    add_open_cores(&survey);
+    add_open_program(&survey, id);
+}
+
+struct notice {
+    struct request request; /* Without its path. */
+    struct dbgfs_id id;
+};
 
 struct prefetcher {
     struct dbgfs_resolver *resolver;
+    atomic_bool is_stopped;
+    struct foresight foresight; /* The thread's own. */
+
+    pthread_mutex_t lock;
+    VECTOR(struct notice) notices;
+    pthread_t thread;
+    bool has_thread; /* To be joined. */
+    bool is_working;
 };
 
 struct prefetcher *prefetcher_create(struct dbgfs_resolver *resolver)
@@ -11,18 +217,75 @@ struct prefetcher *prefetcher_create(struct dbgfs_resolver *resolver)
     return prefetcher;
 }
 
+bool prefetcher_stop(struct prefetcher *prefetcher)
+{
+    LOCK(&prefetcher->lock);
+    prefetcher->is_stopped = true;
+    return !prefetcher->is_working;
+}
+
 void prefetcher_destroy(struct prefetcher *prefetcher)
 {
+    prefetcher_stop(prefetcher);
+    if (prefetcher->has_thread)
+        pthread_join(prefetcher->thread, NULL);
+    foresight_clear(&prefetcher->foresight);
+    free(prefetcher->notices.items);
     free(prefetcher);
+}
+
+struct batch {
+    struct prefetcher *prefetcher;
+    struct needs needs;
+};
+
+/* The ready form draws in the supplementary file and the units. The caller will hear of failures.
+ */
+static struct dbgfs_error *fetch(void *context, size_t index)
+{
+    const struct batch *batch = context;
+    AUTO_BLOB struct dbgfs_blob *blob = NULL;
+    if (!batch->prefetcher->is_stopped)
+        dbgfs_error_free(dbgfs_get(batch->prefetcher->resolver, &batch->needs.items[index],
+                                   DBGFS_READY, NULL, &blob));
+    return NULL;
+}
+
+static bool take_notice(struct prefetcher *prefetcher, struct notice *notice)
+{
+    LOCK(&prefetcher->lock);
+    prefetcher->is_working = prefetcher->notices.count > 0 && !prefetcher->is_stopped;
+    if (prefetcher->is_working)
+        *notice = prefetcher->notices.items[--prefetcher->notices.count];
+    return prefetcher->is_working;
+}
+
+static void *work(void *context)
+{
+    struct prefetcher *prefetcher = context;
+    for (struct notice notice; take_notice(prefetcher, &notice);) {
+        struct batch batch = {.prefetcher = prefetcher};
+        foresee(&prefetcher->foresight, &notice.request, &notice.id, &batch.needs);
+        dbgfs_error_free(parallel_for_wide(batch.needs.count, WIDTH, fetch, &batch));
+        free(batch.needs.items);
+    }
+    return NULL;
 }
 
 void prefetcher_notice(struct prefetcher *prefetcher, const struct request *request)
 {
-    (void)prefetcher, (void)request;
-}
-
-bool prefetcher_stop(struct prefetcher *prefetcher)
-{
-    (void)prefetcher;
-    return true;
+    if (!request->caller || !dbgfs_has_remote(prefetcher->resolver))
+        return;
+    struct notice notice = {*request, id_in_path(request->path)};
+    notice.request.path = "";
+    LOCK(&prefetcher->lock);
+    if (prefetcher->is_stopped || prefetcher->notices.count == MAX_NOTICES)
+        return;
+    VECTOR_PUSH(&prefetcher->notices, notice);
+    if (prefetcher->is_working)
+        return;
+    if (prefetcher->has_thread)
+        pthread_join(prefetcher->thread, NULL);
+    prefetcher->has_thread = !dbgfs_failed(thread_start(&prefetcher->thread, work, prefetcher));
+    prefetcher->is_working = prefetcher->has_thread;
 }

@@ -1,1 +1,2 @@
-resolver_sources += files()
+resolver_sources += files('destination.c', 'disk.c', 'likeness.c', 'offer.c', 'source_walk.c',
+  'store.c', 'tally.c', 'verdict.c')

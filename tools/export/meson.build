@@ -1,1 +1,1 @@
-tool_sources += files()
+tool_sources += files('copier.c', 'names.c', 'plain_tree.c', 'subjects.c')
