@@ -5,6 +5,7 @@
 #include "misses.h"
 #include "prefetch.h"
 #include "programs.h"
+#include "readers.h"
 #include "sysroot/kept.h"
 #include "tree.h"
 
@@ -18,6 +19,7 @@ struct tree {
     pthread_mutex_t served_lock;
     struct dbgfs_files served; /* The debug files that clients have read. */
     struct programs programs;
+    struct readers readers;
     struct sysroots sysroots;
     struct misses misses;
     struct prefetcher *prefetcher;

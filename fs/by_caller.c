@@ -80,11 +80,22 @@ static struct dbgfs_error *answer_package(const struct request *request,
                        digest_format(&known->key).hex);
 }
 
+static struct unit_match match_among(const struct request *request,
+                                     const struct caller_programs *programs)
+{
+    struct unit_match match = {0};
+    VECTOR_EACH(program, programs)
+        match_units(&program->known->program.skeletons, request->path, &match);
+    return match;
+}
+
 static struct dbgfs_error *answer_from(const struct request *request, enum evidence evidence,
                                        enum claim_of_name *claim, struct answer *answer)
 {
     AUTO_CALLER_PROGRAMS struct caller_programs programs = {0};
     caller_programs_find(request, evidence, &programs);
+    if (evidence == EVIDENCE_OPEN)
+        readers_note(&request->tree->readers, request->caller, &programs);
     VECTOR_EACH(program, &programs)
         dbgfs_expect_units(request->tree->resolver, &program->known->program);
     const enum claim_of_name before = *claim;
@@ -99,9 +110,7 @@ static struct dbgfs_error *answer_from(const struct request *request, enum evide
     if (known)
         return answer_debuglink(request, &known->program, answer);
 
-    struct unit_match match = {0};
-    VECTOR_EACH(program, &programs)
-        match_units(&program->known->program.skeletons, request->path, &match);
+    const struct unit_match match = match_among(request, &programs);
     if (match.closeness > 0 || match.is_directory)
         return answer_match(request, &match, answer);
     *claim = before;
@@ -115,6 +124,15 @@ static struct dbgfs_error *answer_from(const struct request *request, enum evide
 struct dbgfs_error *answer_by_caller(const struct request *request, enum claim_of_name *claim,
                                      struct answer *answer)
 {
+    /* A debugger asks for a program's package before its units, and that looks at it afresh. */
+    AUTO_CALLER_PROGRAMS struct caller_programs remembered = {0};
+    if (text_ends_with(request->path, ".dwo"))
+        readers_recall(&request->tree->readers, request->caller, &remembered);
+    const struct unit_match match = match_among(request, &remembered);
+    if (match.closeness > 0) {
+        *claim = NAME_SETTLED;
+        return answer_match(request, &match, answer);
+    }
     for (enum evidence evidence = 0; evidence <= EVIDENCE_PLACE && *claim != NAME_SETTLED;
          evidence++)
         TRY(answer_from(request, evidence, claim, answer));

@@ -17,10 +17,15 @@ static char *proc_path(const struct request *request, const char *name)
     return text_format("/proc/%d/%s", request->caller, name);
 }
 
-/* Closing any descriptor of a file drops all of this process's locks on it, SQLite's too. */
-static bool is_catalog(const char *path)
+/*
+ * Units and the tree's own files say nothing of what the caller reads. And closing any descriptor
+ * of the catalog would drop all of SQLite's locks on it.
+ */
+static bool is_left_alone(const struct request *request, const char *path)
 {
-    return text_after(path_base(path), CATALOG_NAME) != NULL;
+    const char *mountpoint = request->tree->options->mountpoint;
+    return text_after(path_base(path), CATALOG_NAME) || text_ends_with(path, ".dwo") ||
+           (mountpoint && path_below(path, mountpoint));
 }
 
 static void add_open_file(const struct request *request, const char *path, int fd,
@@ -38,7 +43,8 @@ static void add_linked(const struct request *request, const char *link,
 {
     AUTO_FREE char *path = link_read(link);
     AUTO_CLOSE int fd = -1;
-    if (!path || *path != '/' || is_catalog(path) || dbgfs_failed(root_open(NULL, link, &fd, NULL)))
+    if (!path || *path != '/' || is_left_alone(request, path) ||
+        dbgfs_failed(root_open(NULL, link, &fd, NULL)))
         return;
     if (text_ends_with(path, " (deleted)"))
         *strrchr(path, ' ') = '\0';
@@ -50,7 +56,7 @@ static void add_named(const struct request *request, const char *path,
 {
     AUTO_FREE char *root = request->caller ? proc_path(request, "root") : NULL;
     AUTO_CLOSE int fd = -1;
-    if (found->count < MAX_FILES && !is_catalog(path) &&
+    if (found->count < MAX_FILES && !is_left_alone(request, path) &&
         !dbgfs_failed(root_open(root, path, &fd, NULL)))
         add_open_file(request, path, fd, found);
 }
@@ -109,7 +115,7 @@ void caller_arguments(const struct request *request, struct texts *paths)
     for (const char *word = start; (word += strlen(word) + 1) < start + text.count;) {
         const char *equals = strchr(word, '=');
         AUTO_FREE char *path = absolute_for(request, *word == '-' && equals ? equals + 1 : word);
-        if (path && !is_catalog(path))
+        if (path && !text_after(path_base(path), CATALOG_NAME))
             VECTOR_PUSH(paths, TAKE(path));
     }
 }

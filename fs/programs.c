@@ -1,5 +1,7 @@
 #include "programs.h"
 
+#include "base/path.h"
+
 enum {
     MAX_COUNT = 4096
 };
@@ -19,10 +21,20 @@ static void forget_oldest(struct known_program **table)
     known_program_release(oldest);
 }
 
+static int by_base_name(const void *a, const void *b)
+{
+    const struct skeleton *x = a;
+    const struct skeleton *y = b;
+    const int order = strcmp(path_base(x->name), path_base(y->name));
+    return order ? order : COMPARE(x->id, y->id);
+}
+
 /* Gives a hold on the entry for `key`. If there is none, `new` becomes it, unless that is NULL. */
 static struct known_program *share(struct programs *programs, struct known_program **table,
                                    const struct digest *key, struct known_program *new)
 {
+    if (new)
+        VECTOR_SORT(&new->program.skeletons, by_base_name);
     LOCK(&programs->lock);
     struct known_program *known = NULL;
     HASH_FIND(hh, *table, key, sizeof *key, known);

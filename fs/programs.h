@@ -9,7 +9,8 @@
 /* Never changes once it is shared. */
 struct known_program {
     struct digest key; /* Its version on disk, or its key in the catalog. */
-    struct dbgfs_program program;
+    struct dbgfs_program
+        program;        /* Its skeletons are sorted by the last component of their names. */
     enum client client; /* Only where the program was asked about as a client. */
     atomic_size_t holders;
     UT_hash_handle hh;

@@ -50,6 +50,18 @@ static void match_one(const struct skeleton *skeleton, const char *path, struct 
 void match_units(const struct skeletons *skeletons, const char *path, struct unit_match *match)
 {
     const char *base = path_base(path);
+    size_t at = 0;
+    for (size_t end = skeletons->count; at < end;) {
+        const size_t middle = at + (end - at) / 2;
+        if (strcmp(path_base(skeletons->items[middle].name), base) < 0)
+            at = middle + 1;
+        else
+            end = middle;
+    }
+    for (; at < skeletons->count && text_equal(path_base(skeletons->items[at].name), base); at++)
+        match_one(&skeletons->items[at], path, match);
+    if (match->closeness > 0)
+        return;
     VECTOR_EACH(skeleton, skeletons)
         if (strstr(skeleton->name, base) || strstr(skeleton->directory, base))
             match_one(skeleton, path, match);

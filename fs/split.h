@@ -17,7 +17,7 @@ struct unit_match {
     bool is_ambiguous;
 };
 
-/* Improves `match`, which starts zeroed, with these skeletons. */
+/* Improves `match`, which starts zeroed, with skeletons in a known_program's order. */
 void match_units(const struct skeletons *skeletons, const char *path, struct unit_match *match);
 
 /* DBGFS_ABSENT, with the reason, unless the match is one unit that the sources hold. */

@@ -28,6 +28,7 @@ void tree_destroy(struct tree *tree)
     directories_clear(&tree->files);
     sysroots_clear(&tree->sysroots);
     dbgfs_files_clear(&tree->served);
+    readers_clear(&tree->readers);
     programs_clear(&tree->programs);
     misses_clear(&tree->misses);
     free(tree);

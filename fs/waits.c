@@ -1,39 +1,52 @@
 #include "waits.h"
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "base/memory.h"
 #include "base/parallel.h"
-#include "base/text.h"
+#include "process.h"
 
 #include <errno.h>
 #include <signal.h>
+#include <unistd.h>
 #include <utlist.h>
 
 enum {
-    TICK_MS = 50,
+    TICK_MS = 20,
+    FOLLOW_MS = 500,
+    MAX_FOLLOW_MS = 20000,
     DEADLINE_MS = 30 * 60 * 1000,
     UNSEEN_PATIENCE_MS = 20000, /* For a caller whose signals cannot be seen. */
 };
 
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
-
-static uint64_t signals_in(const char *status, const char *field)
-{
-    const char *line = strstr(status, field);
-    return line ? strtoull(line + strlen(field), NULL, 16) : 0;
-}
+#define ENDING_SIGNALS                                                                             \
+    (SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGHUP) |         \
+     SIGNAL_BIT(SIGQUIT))
 
 /* Any handled signal interrupts a request, and gdb gets SIGCHLD all the time. */
-static bool has_given_up(const struct wait *wait)
+static int reason_to_end(struct waits *waits, const struct wait *wait)
 {
-    AUTO_FREE char *path = text_format("/proc/%d/status", wait->caller);
-    AUTO_BUFFER struct buffer text = {0};
-    if (dbgfs_failed(file_load(path, &text)))
-        return clock_ms() - wait->since > UNSEEN_PATIENCE_MS;
-    const char *status = (const char *)text.items;
-    const uint64_t pending = signals_in(status, "\nSigPnd:") | signals_in(status, "\nShdPnd:");
-    return pending & (SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGTERM) |
-                      SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGQUIT));
+    const int64_t now = clock_ms();
+    const int64_t waited = now - wait->since;
+    const bool is_interrupted = fuse_req_interrupted(wait->request);
+    const bool may_follow = now - waits->quitter.refused_at < FOLLOW_MS &&
+                            now - waits->quitter.quit_at < MAX_FOLLOW_MS && waited >= TICK_MS;
+    struct thread_status status;
+    if (waited > DEADLINE_MS)
+        return ETIMEDOUT;
+    if (!is_interrupted && !may_follow)
+        return 0;
+    if (!thread_status_read(wait->caller, &status))
+        return is_interrupted && waited > UNSEEN_PATIENCE_MS ? EINTR : 0;
+    if (is_interrupted && status.pending & ENDING_SIGNALS) {
+        waits->quitter = (struct quitter){status.process, now, now};
+        return EINTR;
+    }
+    /* A debugger goes on to its next name, or tries again, before it looks at the signal. */
+    if (!may_follow || status.process != waits->quitter.process)
+        return 0;
+    waits->quitter.refused_at = now;
+    return EIO;
 }
 
 static void *watch(void *context)
@@ -44,10 +57,9 @@ static void *watch(void *context)
         while (!(waits->is_watching = waits->all != NULL))
             pthread_cond_wait(&waits->woken, &waits->lock);
         for (struct wait *wait = waits->all; wait; wait = wait->next) {
-            if (wait->request && clock_ms() - wait->since > DEADLINE_MS)
-                fuse_reply_err(TAKE(wait->request), ETIMEDOUT);
-            else if (wait->request && fuse_req_interrupted(wait->request) && has_given_up(wait))
-                fuse_reply_err(TAKE(wait->request), EINTR);
+            const int reason = wait->request ? reason_to_end(waits, wait) : 0;
+            if (reason)
+                fuse_reply_err(TAKE(wait->request), reason);
         }
     }
     return NULL;

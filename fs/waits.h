@@ -17,11 +17,19 @@ struct wait {
     struct wait *next;
 };
 
+/* The last process to give up a request. */
+struct quitter {
+    pid_t process;
+    int64_t quit_at;
+    int64_t refused_at;
+};
+
 /* Starts zeroed. */
 struct waits {
     pthread_mutex_t lock;
     pthread_cond_t woken;
     struct wait *all;
+    struct quitter quitter;
     bool is_watching;
     bool is_closed;
 };

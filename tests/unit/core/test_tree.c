@@ -31,9 +31,9 @@ static struct unit_match match(const char *path)
 {
     char names[][16] = {"util.dwo", "/b/one", "/b/two", "obj/main.dwo", "/b"};
     struct skeleton units[] = {
+        {.id = 3, .name = names[3], .directory = names[4]},
         {.id = 1, .name = names[0], .directory = names[1]},
         {.id = 2, .name = names[0], .directory = names[2]},
-        {.id = 3, .name = names[3], .directory = names[4]},
     };
     struct unit_match found = {0};
     match_units(&(struct skeletons){units, COUNT_OF(units), 0}, path, &found);
