@@ -26,6 +26,7 @@ enum dbgfs_role {
     DBGFS_DIRECTORY = 1 << 17,     /* It stands for a directory that it is in. */
     DBGFS_HAS_PARTIALS = 1 << 18,  /* dwz has made partial units in it. */
     DBGFS_HARD_LINK = 1 << 19,     /* With DBGFS_LINK. */
+    DBGFS_UNPREPARABLE = 1 << 20,  /* Making its ready form showed damage. */
 };
 
 /* How far a container has been indexed. */

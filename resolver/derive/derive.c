@@ -51,9 +51,11 @@ struct dbgfs_error *dbgfs_open(struct dbgfs_resolver *resolver, const struct dbg
     struct dbgfs_error *error = forms[form](resolver, file, blob);
     if (error && error->code == DBGFS_STALE)
         source_expire(resolver->sources.items[file->source]);
-    /* Only the first two forms fail by this file's fault alone, and make it useless. */
-    if (dbgfs_error_is_damage(error))
-        dbgfs_error_free(resolver_blame(resolver, file, error->message, form <= DBGFS_READY));
+    /* Only the first two forms fail by this file's fault alone, so that another should be found. */
+    AUTO_FILE struct dbgfs_file blamed = dbgfs_file_copy(file);
+    blamed.roles = form == DBGFS_READY ? file->roles | DBGFS_UNPREPARABLE : 0;
+    if (dbgfs_error_is_damage(error) && !(form == DBGFS_READY && file->roles & DBGFS_UNPREPARABLE))
+        dbgfs_error_free(resolver_blame(resolver, &blamed, error->message, form <= DBGFS_READY));
     return dbgfs_error_wrap(error, "%s", file->origin);
 }
 

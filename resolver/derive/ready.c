@@ -108,6 +108,8 @@ static struct dbgfs_error *write_ready(struct dbgfs_resolver *resolver, void *co
 struct dbgfs_error *open_ready(struct dbgfs_resolver *resolver, const struct dbgfs_file *file,
                                struct dbgfs_blob **blob)
 {
+    if (file->roles & DBGFS_UNPREPARABLE)
+        return dbgfs_error_new(DBGFS_CORRUPT, "a section of it is damaged");
     CLEANUP(plan_clear) struct plan plan = {.file = file};
     plan.removes_scripts = file->roles & DBGFS_HAS_SCRIPTS && !resolver->options->trust;
     struct hasher identity = derivation_start("ready", VERSION);

@@ -48,11 +48,12 @@ static bool any_fits(const struct dbgfs_candidates *candidates)
     return false;
 }
 
-/* A symbol table is better than nothing. */
+/* A symbol table, or a file with a damaged section, is better than nothing. */
 static void settle_for_symbols(const struct dbgfs_key *key, struct dbgfs_candidates *candidates)
 {
     VECTOR_EACH(candidate, candidates)
-        if (key->kind == DBGFS_KEY_DEBUGINFO && candidate->file.roles & DBGFS_SYMBOLS &&
+        if (key->kind == DBGFS_KEY_DEBUGINFO &&
+            candidate->file.roles & (DBGFS_SYMBOLS | DBGFS_UNPREPARABLE) &&
             dbgfs_id_equal(&candidate->file.id, &key->id) && !any_fits(candidates))
             free(TAKE(candidate->objection));
 }

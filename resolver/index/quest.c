@@ -124,7 +124,7 @@ char *quest_objection(const struct quest *quest, const struct dbgfs_file *file)
     const struct dbgfs_id id = sought_id(key);
     if (key->beside && !digest_equal(&key->beside->root, &file->root))
         return text_copy("it is in another archive");
-    if (file->roles == 0)
+    if (file->roles == 0 || file->roles & DBGFS_UNPREPARABLE)
         return text_copy("it is damaged");
     /* A debuglink's CRC is proof enough, and a unit's label comes from the unit itself. */
     if (id.size > 0 && key->kind != DBGFS_KEY_UNIT && !dbgfs_id_equal(&id, &file->id) &&

@@ -1,5 +1,6 @@
 #include "index/search.h"
 
+#include "base/clock.h"
 #include "base/parallel.h"
 #include "index/extract.h"
 #include "index/scan.h"
@@ -185,22 +186,49 @@ static struct dbgfs_error *sweep_one(void *context, size_t index)
     return NULL;
 }
 
-/* Indexes all the roots that have got only as far as `progress`. */
+/* Indexes the roots that have got only as far as `progress`. Says if none needs any sweep. */
 static struct dbgfs_error *sweep_source(struct search *search, const struct source *source,
-                                        enum dbgfs_progress progress)
+                                        enum dbgfs_progress progress, bool *is_settled)
 {
     const struct dbgfs_key *key = search->quest->key;
     AUTO_FILES struct dbgfs_files unfinished = {0};
     TRY(catalog_unfinished(source->resolver->catalog, source->number, &unfinished));
     struct sweep sweep = {search, {0}, progress == DBGFS_UNSEEN ? DEPTH_SURVEY : DEPTH_SCAN};
-    VECTOR_EACH(root, &unfinished)
+    *is_settled = true;
+    for (size_t i = 0; i < unfinished.count; i++) {
+        /* A survey costs the same at any size, and debug files are among the largest in a tree. */
+        struct dbgfs_file *root =
+            &unfinished.items[progress == DBGFS_UNSEEN ? unfinished.count - 1 - i : i];
+        *is_settled &= root->progress == DBGFS_LISTED;
         if (root->progress == progress &&
             (!key->beside || digest_equal(&key->beside->root, &root->key)))
             VECTOR_PUSH(&sweep.roots, TAKE(*root));
+    }
     struct dbgfs_error *error = parallel_for(sweep.roots.count, sweep_one, &sweep);
     dbgfs_files_clear(&sweep.roots);
     search->is_current = false; /* Another process may have done the work. */
     return error;
+}
+
+/* Listing a large directory again is slow, and needless for a file that is still as it was. */
+static bool answers_unlisted(struct search *search, const struct source *source)
+{
+    struct dbgfs_resolver *resolver = source->resolver;
+    if (search->quest->seeks_all || source->listings == 0 || source->kind->is_remote ||
+        clock_ms() < source->fresh_until || resolver->options->public_only)
+        return false;
+    const size_t judged = search->judged->count;
+    AUTO_BLOB struct dbgfs_blob *root = NULL;
+    if (!dbgfs_failed(judge_matches(search, source)) && search->has_answer &&
+        !dbgfs_failed(source_open_root(
+            resolver, &search->judged->items[search->judged->count - 1].file, &root)))
+        return true;
+    while (search->judged->count > judged) {
+        struct dbgfs_candidate *last = &search->judged->items[--search->judged->count];
+        dbgfs_file_clear(&last->file);
+        free(last->objection);
+    }
+    return search->has_answer = false;
 }
 
 /* What is indexed comes first, then what names and metadata point to, then all the rest. */
@@ -208,6 +236,8 @@ static struct dbgfs_error *search_source(struct search *search, struct source *s
 {
     static const enum dbgfs_progress sweeps[] = {DBGFS_UNSEEN, DBGFS_PARTIAL};
     struct quest *quest = search->quest;
+    if (answers_unlisted(search, source))
+        return NULL;
     TRY(source_refresh(source));
     const unsigned listing = source->listings;
     size_t swept = source->settled == listing ? COUNT_OF(sweeps) : 0;
@@ -223,8 +253,9 @@ static struct dbgfs_error *search_source(struct search *search, struct source *s
             continue;
         if (swept == COUNT_OF(sweeps))
             break;
-        TRY(sweep_source(search, source, sweeps[swept]));
-        swept += !quest->is_found && !quest->met_other;
+        bool is_settled = false;
+        TRY(sweep_source(search, source, sweeps[swept], &is_settled));
+        swept = is_settled ? COUNT_OF(sweeps) : swept + (!quest->is_found && !quest->met_other);
     }
     if (!was_settled && !search->failure && !quest->key->beside) {
         source->resolver->changes++;

@@ -5,7 +5,7 @@
 #include "format/sniff.h"
 
 /* Raise it when the tables change, or what indexing puts in them. */
-#define VERSION 1
+#define VERSION 2
 
 /*
  * A node's `trail` is its origin after the root's path. It and `name` are empty for a root, and for
@@ -28,9 +28,9 @@ static const char schema[] =
     " path TEXT, size INT);"
     "CREATE INDEX listing_by_root ON listing(root, source);"
     "CREATE INDEX listing_by_source ON listing(source);"
-    "CREATE TEMP TABLE names(label TEXT, entry INT, source INT, PRIMARY KEY(label, entry))"
+    "CREATE TEMP TABLE names(label TEXT, entry INT, PRIMARY KEY(label, entry))"
     " WITHOUT ROWID;"
-    "CREATE INDEX names_by_source ON names(source);";
+    "CREATE INDEX names_by_entry ON names(entry);";
 
 #define FILE_COLUMNS                                                                               \
     "l.source, l.path, l.root, l.size, n.key, n.parent, n.roles, n.id, n.size, n.name, n.trail,"   \
@@ -206,7 +206,7 @@ struct dbgfs_error *catalog_unfinished(struct catalog *catalog, size_t source,
     return database_query(catalog->database, collect_row, files,
                           "SELECT " FILE_COLUMNS " FROM listing l LEFT JOIN nodes n"
                           " ON n.key = l.root WHERE l.source = ? AND n.progress IS NOT 0"
-                          " ORDER BY l.size, l.entry",
+                          " ORDER BY l.size, l.path",
                           "i", (int64_t)source);
 }
 

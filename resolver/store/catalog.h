@@ -72,7 +72,7 @@ struct change {
         CHANGE_PROGRESS, /* The container's `progress` and `resume`. */
         CHANGE_DROP,     /* The container's members from `resume` on, with theirs. */
         CHANGE_PROBLEM,  /* The file has the problems in `texts`. */
-        CHANGE_REJECT,   /* The file is good for nothing. */
+        CHANGE_REJECT,   /* The file's `roles`, now that damage has shown. */
     } kind;
     struct dbgfs_file file;
     struct texts texts;

@@ -1,4 +1,4 @@
-/* Shared by the catalog's reading and writing halves. */
+/* Shared by the catalog's parts. */
 #pragma once
 
 #include "store/catalog.h"

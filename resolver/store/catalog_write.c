@@ -2,49 +2,6 @@
 #include "store/catalog_private.h"
 
 #include "dbgfs/blob.h"
-#include "store/labels.h"
-
-void roots_clear(struct roots *roots)
-{
-    VECTOR_EACH(root, roots)
-        free(root->path);
-    free(roots->items);
-    *roots = (struct roots){0};
-}
-
-struct listing {
-    int64_t source;
-    const struct roots *roots;
-    bool replace;
-};
-
-static struct dbgfs_error *write_listing(struct database *database, const void *context)
-{
-    const struct listing *listing = context;
-    if (listing->replace) {
-        TRY(DATABASE_RUN(database, "DELETE FROM listing WHERE source = ?", "i", listing->source));
-        TRY(DATABASE_RUN(database, "DELETE FROM names WHERE source = ?", "i", listing->source));
-    }
-    VECTOR_EACH(root, listing->roots) {
-        const struct digest inner = dbgfs_member_key(&root->key, 0);
-        TRY(DATABASE_RUN(database, "INSERT INTO listing VALUES(NULL, ?, ?, ?, ?, ?)", "iddti",
-                         listing->source, &root->key, &inner, root->path, (int64_t)root->size));
-        AUTO_TEXTS struct texts labels = {0};
-        labels_of_name(root->path, &labels);
-        VECTOR_EACH(label, &labels)
-            TRY(DATABASE_RUN(database,
-                             "INSERT OR IGNORE INTO names VALUES(?, last_insert_rowid(), ?)", "ti",
-                             *label, listing->source));
-    }
-    return NULL;
-}
-
-struct dbgfs_error *catalog_list(struct catalog *catalog, size_t source, const struct roots *roots,
-                                 bool replace)
-{
-    return database_transact(catalog->database, false, write_listing,
-                             &(struct listing){(int64_t)source, roots, replace});
-}
 
 struct change *changes_add(struct changes *changes, int kind, const struct dbgfs_file *file)
 {
@@ -169,7 +126,8 @@ static struct dbgfs_error *apply_one(struct database *database, const struct cha
                              &file->root, trail_of(file), *text));
         return NULL;
     case CHANGE_REJECT:
-        return DATABASE_RUN(database, "UPDATE nodes SET roles = 0 WHERE key = ?", "d", &file->key);
+        return DATABASE_RUN(database, "UPDATE nodes SET roles = ? WHERE key = ?", "id",
+                            (int64_t)file->roles, &file->key);
     }
     return NULL;
 }

@@ -100,6 +100,7 @@ static struct dbgfs_error *connect(struct database *database)
     AUTO_FREE char *mark = text_format("PRAGMA user_version = %d;", database->version);
     AUTO_FREE char *sql = text_format(
         "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; PRAGMA temp_store = MEMORY;"
+        "PRAGMA cache_size = -16000;"
         "BEGIN %s; %s %s COMMIT; PRAGMA synchronous = NORMAL",
         version ? "" : "IMMEDIATE", database->schema, version ? "" : mark);
     return execute(database, sql);
