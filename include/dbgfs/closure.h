@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "dbgfs/resolver.h"
+#include "dbgfs/sourcecode.h"
 #include "recording/recording.h"
 
 /* Something to debug that a file holds: a core, or a program that was packed without one. */
@@ -117,3 +117,23 @@ void dbgfs_closure_add_id(struct dbgfs_resolver *resolver, const struct dbgfs_id
 /* The first part of this kind, or NULL. */
 const struct dbgfs_part *dbgfs_module_part(const struct dbgfs_module *module,
                                            enum dbgfs_part_kind kind);
+
+/* One of the source files that a module's DWARF names. */
+struct dbgfs_module_source {
+    const char *path;
+    struct dbgfs_source_text text; /* Without a blob if it is missing. */
+    struct dbgfs_error *error;     /* Why it is missing. */
+    bool is_withheld;              /* A file is at its path, but was not taken. */
+};
+
+typedef struct dbgfs_error *dbgfs_source_visitor(void *context,
+                                                 const struct dbgfs_module_source *source);
+
+/*
+ * Visits the module's source files in order. Each comes from the sources, or else from the path
+ * that the DWARF gives, by the rules in docs/recordings.md.
+ */
+struct dbgfs_error *dbgfs_module_sources(struct dbgfs_resolver *resolver,
+                                         const struct dbgfs_closure *closure,
+                                         const struct dbgfs_module *module, enum dbgfs_reach reach,
+                                         dbgfs_source_visitor *visit, void *context);

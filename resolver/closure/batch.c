@@ -3,10 +3,6 @@
 #include "base/parallel.h"
 #include "format/core/root.h"
 
-enum {
-    WIDTH = 16 /* Most of the time may go to waiting for servers. */
-};
-
 struct run {
     struct batch *batch;
     module_step *step;
@@ -21,7 +17,7 @@ static struct dbgfs_error *run_one(void *context, size_t index)
 
 struct dbgfs_error *batch_run(struct batch *batch, module_step *step)
 {
-    TRY(parallel_for_wide(batch->closure->modules.count - batch->first, WIDTH, run_one,
+    TRY(parallel_for_wide(batch->closure->modules.count - batch->first, BATCH_WIDTH, run_one,
                           &(struct run){batch, step}));
     if (batch->nearby.count == 0)
         return NULL;
@@ -39,16 +35,27 @@ void batch_clear(struct batch *batch)
     texts_clear(&batch->nearby);
 }
 
+/* An untrusted file gives the path, so it must not make a source of just anything. */
+static void add_if_elf(struct batch *batch, const char *root, const char *path)
+{
+    AUTO_CLOSE int fd = -1;
+    AUTO_FREE char *disk_path = NULL;
+    char magic[SELFMAG];
+    if (dbgfs_failed(root_locate(root, path, &fd, &disk_path)) ||
+        pread(fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
+        return;
+    LOCK(&batch->lock);
+    VECTOR_PUSH(&batch->nearby, TAKE(disk_path));
+}
+
 void batch_add_disk_file(struct batch *batch, const char *path)
 {
-    LOCK(&batch->lock);
-    texts_add(&batch->nearby, path);
+    add_if_elf(batch, NULL, path);
 }
 
 void batch_add_nearby(struct batch *batch, const char *path)
 {
-    AUTO_CLOSE int fd = -1;
-    AUTO_FREE char *disk_path = NULL;
-    if (!dbgfs_failed(root_locate(batch->closure->root, path, &fd, &disk_path)))
-        batch_add_disk_file(batch, disk_path);
+    if (batch->closure->root)
+        add_if_elf(batch, batch->closure->root, path);
+    add_if_elf(batch, NULL, path);
 }

@@ -6,6 +6,10 @@
 
 #include "closure/part.h"
 
+enum {
+    BATCH_WIDTH = 16 /* Most of the time may go to waiting for servers. */
+};
+
 struct batch {
     struct dbgfs_resolver *resolver;
     struct dbgfs_closure *closure;
@@ -22,13 +26,14 @@ struct dbgfs_error *batch_run(struct batch *batch, module_step *step);
 void batch_clear(struct batch *batch);
 #define AUTO_BATCH CLEANUP(batch_clear)
 
-/* Makes a file a source after this step. `path` is as the process would have opened it. */
+/* Makes the ELF file at `path` a source after this step: the one under the root, and the one here.
+ */
 void batch_add_nearby(struct batch *batch, const char *path);
-/* The same for a path on this machine. */
+/* The same for a file on this machine alone. */
 void batch_add_disk_file(struct batch *batch, const char *path);
 
 /* Finds each module's own file: on disk first, then in the recording and the sources. */
-module_step match_on_disk, match_in_sources;
+module_step match_on_disk, match_interpreter, match_in_sources;
 
 /* Seeks what the modules need, once their own files are known. */
 struct dbgfs_error *batch_seek_debug_files(struct batch *batch);

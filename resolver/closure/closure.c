@@ -43,6 +43,7 @@ static struct batch batch_start(struct dbgfs_resolver *resolver, struct dbgfs_cl
 static struct dbgfs_error *batch_finish(struct batch *batch)
 {
     TRY(batch_run(batch, match_on_disk));
+    TRY(batch_run(batch, match_interpreter));
     TRY(batch_run(batch, match_in_sources));
     return batch->closure->skips_debug_files ? NULL : batch_seek_debug_files(batch);
 }

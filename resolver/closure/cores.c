@@ -44,21 +44,14 @@ struct dbgfs_error *dbgfs_recorded_file(struct dbgfs_resolver *resolver,
                            core->container_file.origin, name);
 }
 
-static struct core_module module_copy(const struct core_module *module)
-{
-    struct core_module copy = *module;
-    copy.path = text_copy(module->path);
-    copy.names = (struct texts){0};
-    VECTOR_EACH(name, &module->names)
-        texts_add(&copy.names, *name);
-    return copy;
-}
-
 static struct dbgfs_error *open_recorded(struct dbgfs_resolver *resolver, struct dbgfs_core *core)
 {
     const struct manifest *manifest = recording_manifest(core->recording);
     VECTOR_EACH(recorded, &core->recorded->modules)
-        VECTOR_PUSH(&core->contents.modules, module_copy(&recorded->module));
+        VECTOR_PUSH(&core->contents.modules, core_module_copy(&recorded->module));
+    VECTOR_EACH(gap, &manifest->missing)
+        if (gap->role == ROLE_CORE || gap->role == ROLE_RR_TRACE)
+            texts_add(&core->contents.problems, gap->reason);
     for (size_t i = 0; i < manifest->members.count; i++) {
         if (recording_member_present(core->recording, i) == manifest->members.items[i].size)
             continue;
@@ -144,5 +137,6 @@ struct dbgfs_error *dbgfs_cores_open(struct dbgfs_resolver *resolver, const char
         TRY(dbgfs_error_catch(&error, DBGFS_ABSENT) ? open_archived(resolver, &file, cores)
                                                     : error);
     }
-    return cores->count > before ? NULL : dbgfs_error_new(DBGFS_ABSENT, "%s: holds no core", path);
+    return cores->count > before ? NULL
+                                 : dbgfs_error_new(DBGFS_ABSENT, "%s: holds no core", file.origin);
 }

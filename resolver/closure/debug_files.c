@@ -90,6 +90,8 @@ static struct dbgfs_error *seek_debuginfo(struct batch *batch, struct dbgfs_modu
         AUTO_FREE char *usual = text_format("%s.debug", path_base(module->path));
         part_note_namesakes(batch->resolver, usual, part);
     }
+    if (module->disk_path || module->mapped)
+        part_forget(part, &module->parts.items->file);
     /* The catalog shows whether there is anything more to read in it. */
     if (!part->is_found || (!part->file.link && !(part->file.roles & DBGFS_HAS_SKELETONS)))
         return NULL;

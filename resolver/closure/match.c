@@ -2,6 +2,8 @@
 #include "closure/batch.h"
 
 #include "base/path.h"
+#include "dbgfs/remote.h"
+#include "format/core/dynamic.h"
 #include "format/core/root.h"
 #include "format/elf_note.h"
 #include "recording/snapshot.h"
@@ -94,12 +96,13 @@ static void try_path(struct batch *batch, struct dbgfs_module *module, const cha
     module->disk_path = TAKE(disk_path);
 }
 
-/* Such a file has no path any more, so it stays open. */
-static void try_deleted(struct batch *batch, struct dbgfs_module *module)
+/* The file that a live process has mapped may have no path, so it stays open. */
+static void try_mapped(struct batch *batch, struct dbgfs_module *module)
 {
     AUTO_CLOSE int fd = -1;
     enum module_match match = MATCH_NONE;
-    if (dbgfs_failed(snapshot_open_module(batch->closure->process, module->mapped, &fd)) ||
+    if (module->disk_path || !batch->closure->process ||
+        dbgfs_failed(snapshot_open_module(batch->closure->process, module->mapped, &fd)) ||
         dbgfs_failed(judge_at_path(batch, module, fd, &match)))
         return;
     module->match = match;
@@ -148,6 +151,18 @@ static void take_recorded(struct batch *batch, struct dbgfs_module *module)
     module->match = recorded->match;
 }
 
+static struct dbgfs_error *load_from_disk(struct batch *batch, struct dbgfs_module *module)
+{
+    if (!module->disk_path)
+        return NULL;
+    dbgfs_program_clear(&module->program);
+    TRY(dbgfs_program_load(module->disk_path, &module->program));
+    dbgfs_expect_units(batch->resolver, &module->program);
+    module->id = module->program.id;
+    batch_add_disk_file(batch, module->disk_path);
+    return NULL;
+}
+
 struct dbgfs_error *match_on_disk(struct batch *batch, struct dbgfs_module *module)
 {
     const struct core_module *mapped = module->mapped;
@@ -156,19 +171,47 @@ struct dbgfs_error *match_on_disk(struct batch *batch, struct dbgfs_module *modu
     else if (mapped)
         take_recorded(batch, module);
     if (mapped && !module->disk_path && !module->parts.items->is_found) {
-        if (batch->closure->process && mapped->deleted)
-            try_deleted(batch, module);
+        if (mapped->deleted)
+            try_mapped(batch, module);
         try_path(batch, module, mapped->path);
         VECTOR_EACH(name, &mapped->names)
             if (module->parts.items->rejected.count == 0)
                 try_path(batch, module, *name);
+        try_mapped(batch, module);
     }
-    if (!module->disk_path)
+    return load_from_disk(batch, module);
+}
+
+static struct dbgfs_error *read_dynamic(const char *path, struct dynamic *dynamic)
+{
+    AUTO_CLOSE int fd = -1;
+    TRY(root_open(NULL, path, &fd, NULL));
+    struct extent file;
+    TRY(extent_of_file(fd, &file));
+    AUTO_ELF struct elf elf = {0};
+    TRY(elf_open_segments(file, &elf));
+    return dynamic_read(&elf, dynamic);
+}
+
+/* The dynamic linker's name is in the program's first page, which qemu-user does not dump. */
+struct dbgfs_error *match_interpreter(struct batch *batch, struct dbgfs_module *module)
+{
+    if (!module->mapped || *module->path || module->kind != MODULE_LIBRARY ||
+        !module->mapped->dynamic)
         return NULL;
-    TRY(dbgfs_program_load(module->disk_path, &module->program));
-    module->id = module->program.id;
-    batch_add_disk_file(batch, module->disk_path);
-    return NULL;
+    AUTO_DYNAMIC struct dynamic dynamic = {0};
+    for (size_t i = batch->first; i < batch->closure->modules.count; i++) {
+        const struct dbgfs_module *other = &batch->closure->modules.items[i];
+        if (other->kind == MODULE_PROGRAM && other->disk_path && !dynamic.interpreter)
+            TRY(read_dynamic(other->disk_path, &dynamic));
+    }
+    if (dynamic.interpreter)
+        try_path(batch, module, dynamic.interpreter);
+    if (!dynamic.interpreter || !module->disk_path)
+        return NULL;
+    free(module->path);
+    module->path = TAKE(dynamic.interpreter);
+    return load_from_disk(batch, module);
 }
 
 static struct dbgfs_error *judge_namesake(struct batch *batch, const struct dbgfs_module *module,

@@ -112,3 +112,11 @@ void part_note_namesakes(struct dbgfs_resolver *resolver, const char *name, stru
         reject(part, candidate);
     }
 }
+
+void part_forget(struct dbgfs_part *part, const struct dbgfs_file *file)
+{
+    AUTO_CANDIDATES struct dbgfs_candidates all = TAKE(part->rejected);
+    VECTOR_EACH(candidate, &all)
+        if (!digest_equal(&candidate->file.key, &file->key))
+            VECTOR_PUSH(&part->rejected, TAKE(*candidate));
+}

@@ -14,3 +14,6 @@ void part_seek(struct dbgfs_resolver *resolver, const struct dbgfs_key *key, boo
 /* For a part that is missing: notes the files of this name, which are from other builds. */
 void part_note_namesakes(struct dbgfs_resolver *resolver, const char *name,
                          struct dbgfs_part *part);
+
+/* Takes a file off the list of those that were passed over, as nobody could have meant it. */
+void part_forget(struct dbgfs_part *part, const struct dbgfs_file *file);

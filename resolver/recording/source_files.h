@@ -39,3 +39,6 @@ struct dbgfs_error *source_file_check(const struct source_file *file, struct ext
  * reason.
  */
 struct dbgfs_error *source_file_open(const char *root, const char *path, int *fd);
+
+/* The same judgement of a file in an archive. */
+struct dbgfs_error *source_member_check(const char *path, struct extent contents);

@@ -118,3 +118,12 @@ struct dbgfs_error *source_file_open(const char *root, const char *path, int *fd
     *fd = file_take(&opened);
     return NULL;
 }
+
+struct dbgfs_error *source_member_check(const char *path, struct extent contents)
+{
+    char start[SNIFF_SIZE + 1] = {0};
+    TRY(extent_read(contents, 0, start, MIN(contents.size, SNIFF_SIZE)));
+    const char *reason = starts_a_private_key(start) ? "it holds a private key" : judge_path(path);
+    return reason ? dbgfs_error_new(DBGFS_CORRUPT, "%s: not taken as a source: %s", path, reason)
+                  : NULL;
+}

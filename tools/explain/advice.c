@@ -133,6 +133,11 @@ static void advise_on_module(struct report *report, const struct dbgfs_module *m
             report->is_complete = false;
         if (lacks_dwarf)
             advise_on_debug_file(report, module, part);
+        else if (!part->is_found && part->kind == DBGFS_PART_EXECUTABLE && module->mapped)
+            note(
+                report,
+                "Name the package, image or directory that holds the core's missing files with -s, "
+                "the directory that was its root with --root, or its program with --exe.");
         else if (!part->is_found && part->kind == DBGFS_PART_SUPPLEMENT)
             note(report,
                  "The debug file of %s shares DWARF through %s, which may be in another "
@@ -158,6 +163,8 @@ void report_advise(struct report *report)
     VECTOR_EACH(source, &report->sources.sources) {
         VECTOR_EACH(problem, &source->problems)
             note(report, "%s", *problem);
+        if (report->is_complete || text_equal(source->name, DBGFS_SYSTEM_DIRECTORY))
+            continue;
         VECTOR_EACH(left_out, &source->notes)
             note(report, "%s", *left_out);
     }

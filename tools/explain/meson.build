@@ -1,1 +1,1 @@
-tool_sources += files('advice.c', 'print.c')
+tool_sources += files('advice.c', 'print.c', 'tally.c')

@@ -3,15 +3,25 @@
 #include "base/printable.h"
 #include "command.h"
 
+#include <inttypes.h>
+
 enum {
-    MAX_FOUND_UNITS = 10 /* More than this are only counted. */
+    MAX_FOUND_UNITS = 10, /* More than this are only counted. */
+    MAX_LISTED_SOURCES = 5,
+};
+
+static const char *const matches[] = {
+    [MATCH_BUILD_ID] = "its build ID",
+    [MATCH_PAGES] = "the pages of it that the core holds",
+    [MATCH_PATH] = "its path alone",
+    [MATCH_NAMED] = "your naming it",
 };
 
 static const struct {
     const char *name;
     const char *title;
 } kinds[] = {
-    [DBGFS_PART_EXECUTABLE] = {"executable", "program"},
+    [DBGFS_PART_EXECUTABLE] = {"executable", "file"},
     [DBGFS_PART_DEBUGINFO] = {"debuginfo", "debug file"},
     [DBGFS_PART_SUPPLEMENT] = {"supplement", "supplement"},
     [DBGFS_PART_UNIT] = {"dwo", "split unit"},
@@ -38,11 +48,38 @@ static void print_part(const struct dbgfs_part *part)
         print_line("    could not search everywhere: %s", part->failure);
 }
 
+static void print_some(const char *title, const struct texts *lines)
+{
+    for (size_t i = 0; i < lines->count && i < MAX_LISTED_SOURCES; i++)
+        print_line("    %s %s", title, lines->items[i]);
+    if (lines->count > MAX_LISTED_SOURCES)
+        print_line("    and %zu more; --json lists them", lines->count - MAX_LISTED_SOURCES);
+}
+
+static void print_tally(const struct source_tally *tally)
+{
+    if (tally->failure)
+        print_line("  %-10s  %s", "sources", tally->failure);
+    if (tally->verified + tally->unverified.count + tally->withheld.count + tally->missing.count)
+        print_line("  %-10s  %zu verified, %zu unverified, %zu withheld, %zu not at hand",
+                   "sources", tally->verified, tally->unverified.count, tally->withheld.count,
+                   tally->missing.count);
+    print_some("unverified", &tally->unverified);
+    print_some("withheld", &tally->withheld);
+}
+
 static void print_module(const struct dbgfs_module *module)
 {
     const struct dbgfs_id_text id = dbgfs_id_format(&module->id);
-    print_line("%s%s%s%s", module->path ? module->path : "", module->path ? ": " : "",
-               *id.hex ? "build ID " : "no build ID", id.hex);
+    const uint64_t address = module->mapped ? module->mapped->address : 0;
+    AUTO_FREE char *place = address ? text_format(", at %#" PRIx64, address) : text_copy("");
+    print_line("%s%s%s%s%s", module->path ? module->path : "",
+               module->path && *module->path ? ": " : "", *id.hex ? "build ID " : "no build ID",
+               id.hex, place);
+    if (module->mapped && module->match != MATCH_NONE)
+        print_line("  matched by %s", matches[module->match]);
+    /* A program on disk is its own file. */
+    const bool shows_own_file = module->mapped || !module->disk_path;
     size_t units = 0;
     size_t found = 0;
     VECTOR_EACH(part, &module->parts) {
@@ -50,7 +87,9 @@ static void print_module(const struct dbgfs_module *module)
         found += part->kind == DBGFS_PART_UNIT && part->is_found;
     }
     VECTOR_EACH(part, &module->parts)
-        if (part->kind != DBGFS_PART_UNIT || !part->is_found || found <= MAX_FOUND_UNITS)
+        if (part->kind == DBGFS_PART_EXECUTABLE
+                ? shows_own_file
+                : part->kind != DBGFS_PART_UNIT || !part->is_found || found <= MAX_FOUND_UNITS)
             print_part(part);
     if (found > MAX_FOUND_UNITS)
         print_line("  %zu of %zu split units found; --json says where", found, units);
@@ -58,8 +97,10 @@ static void print_module(const struct dbgfs_module *module)
 
 void report_print_text(const struct report *report)
 {
-    VECTOR_EACH(module, &report->closure.modules)
-        print_module(module);
+    for (size_t i = 0; i < report->closure.modules.count; i++) {
+        print_module(&report->closure.modules.items[i]);
+        print_tally(&report->tallies.items[i]);
+    }
     print_line("%s", "");
     print_line("Searched, in order:");
     VECTOR_EACH(source, &report->sources.sources)
@@ -88,16 +129,29 @@ static json_t *part_json(const struct dbgfs_part *part)
                      json_of_text(part->failure));
 }
 
+static json_t *module_json(const struct dbgfs_module *module, const struct source_tally *tally)
+{
+    json_t *parts = json_array();
+    VECTOR_EACH(part, &module->parts)
+        json_array_append_new(parts, part_json(part));
+    json_t *sources = json_pack(
+        "{sIsosososo}", "verified", (json_int_t)tally->verified, "unverified",
+        json_of_texts(&tally->unverified), "withheld", json_of_texts(&tally->withheld), "missing",
+        json_of_texts(&tally->missing), "failure", json_of_text(tally->failure));
+    json_t *address =
+        module->mapped ? json_sprintf("%#" PRIx64, module->mapped->address) : json_null();
+    return json_pack("{sososssosssoso}", "path", json_of_text(module->path), "build_id",
+                     id_json(&module->id), "kind", module_kind_name(module->kind), "address",
+                     address, "match", module_match_name(module->match), "parts", parts, "sources",
+                     sources);
+}
+
 void report_print_json(const struct report *report)
 {
     json_t *modules = json_array();
-    VECTOR_EACH(module, &report->closure.modules) {
-        json_t *parts = json_array();
-        VECTOR_EACH(part, &module->parts)
-            json_array_append_new(parts, part_json(part));
-        json_array_append_new(modules, json_pack("{sososo}", "path", json_of_text(module->path),
-                                                 "build_id", id_json(&module->id), "parts", parts));
-    }
+    for (size_t i = 0; i < report->closure.modules.count; i++)
+        json_array_append_new(
+            modules, module_json(&report->closure.modules.items[i], &report->tallies.items[i]));
     json_t *searched = json_array();
     VECTOR_EACH(source, &report->sources.sources)
         json_array_append_new(searched, json_of_text(source->name));

@@ -337,6 +337,16 @@ struct dbgfs_error *core_read(const struct elf *elf, struct core *core)
     return NULL;
 }
 
+struct core_module core_module_copy(const struct core_module *module)
+{
+    struct core_module copy = *module;
+    copy.path = text_copy(module->path);
+    copy.names = (struct texts){0};
+    VECTOR_EACH(name, &module->names)
+        texts_add(&copy.names, *name);
+    return copy;
+}
+
 void core_module_clear(struct core_module *module)
 {
     free(module->path);

@@ -25,6 +25,7 @@ struct core_module {
     bool deleted;             /* The file at `path` was removed or replaced while mapped. */
 };
 
+struct core_module core_module_copy(const struct core_module *module);
 void core_module_clear(struct core_module *module);
 
 struct core {
