@@ -8,7 +8,7 @@
 #define THREAD_DB "libthread_db.so.1"
 
 enum {
-    MAX_SOURCE_GAPS = 5 /* Of a module's absent source files, more are only counted. */
+    FEW_SOURCES = 5
 };
 
 static enum member_role role_of(const struct dbgfs_part *part)
@@ -87,16 +87,13 @@ static size_t add_part(struct packing *packing, const struct dbgfs_module *modul
 struct source_listing {
     struct packing *packing;
     struct recorded_build build;
-    size_t absent;
 };
 
 static struct dbgfs_error *add_source(void *context, const struct dbgfs_module_source *source)
 {
     struct source_listing *listing = context;
     if (source->error) {
-        if (source->is_withheld || ++listing->absent <= MAX_SOURCE_GAPS)
-            packing_add_gap(listing->packing, ROLE_SOURCE, source->path, NULL,
-                            source->error->message);
+        packing_add_gap(listing->packing, ROLE_SOURCE, source->path, NULL, source->error->message);
         return NULL;
     }
     size_t index = NO_MEMBER;
@@ -106,19 +103,35 @@ static struct dbgfs_error *add_source(void *context, const struct dbgfs_module_s
     return NULL;
 }
 
+/* A system library lacks thousands, whose names would bury those of the files that matter. */
+static struct dbgfs_error *fold_gaps(struct manifest *manifest, size_t first, size_t found)
+{
+    const size_t count = manifest->missing.count - first;
+    if (count <= FEW_SOURCES || count <= found)
+        return NULL;
+    struct dbgfs_error *summary =
+        dbgfs_error_new(DBGFS_ABSENT, "%zu of its %zu source files, such as %s", count,
+                        count + found, manifest->missing.items[first].path);
+    for (; manifest->missing.count > first; manifest->missing.count--) {
+        free(manifest->missing.items[manifest->missing.count - 1].path);
+        free(manifest->missing.items[manifest->missing.count - 1].reason);
+    }
+    return summary;
+}
+
 static struct dbgfs_error *add_sources(struct packing *packing, const struct dbgfs_closure *closure,
                                        const struct dbgfs_module *module, size_t debuginfo)
 {
     VECTOR_EACH(build, &packing->manifest.builds)
         if (build->debuginfo == debuginfo)
             return NULL;
-    struct source_listing listing = {packing, {module->id, debuginfo, {0}}, 0};
+    struct source_listing listing = {packing, {module->id, debuginfo, {0}}};
+    const size_t first_gap = packing->manifest.missing.count;
     struct dbgfs_error *error = dbgfs_module_sources(packing->resolver, closure, module,
                                                      DBGFS_ANYWHERE, add_source, &listing);
     VECTOR_PUSH(&packing->manifest.builds, listing.build);
-    if (!error && listing.absent > MAX_SOURCE_GAPS)
-        error = dbgfs_error_new(DBGFS_ABSENT, "%zu more of its source files were not found",
-                                listing.absent - MAX_SOURCE_GAPS);
+    if (!error)
+        error = fold_gaps(&packing->manifest, first_gap, listing.build.sources.count);
     if (error && error->code == DBGFS_SYSTEM)
         return error;
     if (error)

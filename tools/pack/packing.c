@@ -67,24 +67,32 @@ void packing_add_gap(struct packing *packing, enum member_role role, const char 
                                       text_copy(reason)});
 }
 
+struct meter {
+    uint64_t size; /* Of all members. */
+    uint64_t percent;
+};
+
 static struct dbgfs_error *report_progress(void *context, uint64_t done, uint64_t total)
 {
-    uint64_t *shown = context;
+    struct meter *meter = context;
     const uint64_t percent = total > 0 ? 100 * done / total : 100;
-    if (percent != *shown)
-        show_progress("packing", *shown = percent, 100);
+    if (percent != meter->percent)
+        show_progress("packing", meter->size * percent / 100, meter->size);
+    meter->percent = percent;
     return NULL;
 }
 
 struct dbgfs_error *packing_write(struct packing *packing, int fd)
 {
     AUTO_VECTOR VECTOR(struct extent) contents = {0};
-    VECTOR_EACH(blob, &packing->blobs)
+    struct meter meter = {0};
+    VECTOR_EACH(blob, &packing->blobs) {
         VECTOR_PUSH(&contents, (*blob)->extent);
-    uint64_t shown = UINT64_MAX;
-    const struct progress progress = {report_progress, &shown};
+        meter.size += (*blob)->extent.size;
+    }
+    const struct progress progress = {report_progress, &meter};
     struct dbgfs_error *error = recording_write(&packing->manifest, contents.items, fd, &progress);
-    report_progress(&shown, 1, 1);
+    show_progress(NULL, 0, 0);
     for (size_t i = 0; i < packing->blobs.count && !error; i++)
         error = dbgfs_error_wrap(dbgfs_blob_check(packing->blobs.items[i]), "%s",
                                  packing->manifest.members.items[i].path);
