@@ -3,6 +3,7 @@
 #include "base/printable.h"
 
 #include <stdio.h>
+#include <termios.h>
 
 void say_text(const char *message)
 {
@@ -18,7 +19,9 @@ void say(const char *format, ...)
 
 void show_progress(const char *what, uint64_t done, uint64_t total)
 {
-    if (!isatty(STDERR_FILENO))
+    /* A download may go on while a debugger's line editor has the terminal. */
+    struct termios terminal;
+    if (tcgetattr(STDERR_FILENO, &terminal) != 0 || !(terminal.c_lflag & ICANON))
         return;
     AUTO_FREE char *printable = what ? text_printable(what) : NULL;
     if (printable)
