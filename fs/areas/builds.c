@@ -1,6 +1,7 @@
 /* buildid/<id>/...: all that belongs to one build, in debuginfod's layout. */
 #include "split.h"
 
+#include "areas/sources.h"
 #include "base/path.h"
 
 enum {
@@ -33,7 +34,7 @@ static enum shape shape(const char *rest)
 {
     if (*rest && shift_id(&rest).size == 0)
         return SHAPE_ABSENT;
-    if (!*rest || text_equal(rest, "section"))
+    if (!*rest || text_equal(rest, "section") || text_equal(rest, BUILD_SOURCES))
         return SHAPE_DIRECTORY;
     const char *section = text_after(rest, "section/");
     return leaf_named(rest) || (section && !strchr(section, '/')) ? SHAPE_FILE : SHAPE_LINK;
@@ -55,6 +56,29 @@ static struct dbgfs_error *settle_section(const struct request *request, const s
     return error;
 }
 
+static struct dbgfs_error *settle_leaf(const struct request *request, const struct dbgfs_key *key,
+                                       enum dbgfs_form form, struct answer *answer)
+{
+    AUTO_FILE struct dbgfs_file file = {0};
+    TRY(dbgfs_get(request->tree->resolver, key, form, &file, &answer->blob));
+    if (key->kind == DBGFS_KEY_EXECUTABLE)
+        answer->mode = 0555;
+    sources_notice(request->tree, &file);
+    return NULL;
+}
+
+/* A split unit may have a name that starts with "source/" too. */
+static struct dbgfs_error *settle_source(const struct request *request,
+                                         const struct dbgfs_file *file, const char *rest,
+                                         struct answer *answer)
+{
+    struct dbgfs_error *error =
+        sources_settle(request, file, path_below(rest, BUILD_SOURCES), answer);
+    if (error && !dbgfs_failed(answer_beside(request, file, rest, ALTERNATIVE_RENAMED, answer)))
+        dbgfs_error_free(TAKE(error));
+    return error;
+}
+
 static struct dbgfs_error *settle(const struct request *request, const char *rest,
                                   struct answer *answer)
 {
@@ -65,12 +89,14 @@ static struct dbgfs_error *settle(const struct request *request, const char *res
         return dbgfs_get_gsym(resolver, &key.id, &answer->blob);
     if (leaf) {
         key.kind = leaf->kind;
-        return answer_key(request, &key, leaf->form, answer);
+        return settle_leaf(request, &key, leaf->form, answer);
     }
     if (answer->shape == SHAPE_FILE)
         return settle_section(request, &key.id, path_base(rest), answer);
     AUTO_FILE struct dbgfs_file file = {0};
     TRY(dbgfs_find(resolver, &key, &file));
+    if (path_below(rest, BUILD_SOURCES))
+        return settle_source(request, &file, rest, answer);
     /* gdb names the package after its program, which says which form of the file it has opened. */
     const bool is_original =
         text_equal(rest, "debuginfo.dwp") || text_equal(rest, "executable.dwp");
@@ -95,10 +121,32 @@ static void list_file(void *context, const char *hex, const struct dbgfs_file *f
     }
 }
 
+/* Only for a build that is indexed, since a listing fetches nothing. */
+static struct dbgfs_error *list_sources(struct tree *tree, const struct dbgfs_id *id,
+                                        const char *place, struct children *children)
+{
+    const struct dbgfs_id_text text = dbgfs_id_format(id);
+    CLEANUP(children_clear) struct children indexed = {0};
+    TRY(dbgfs_list(tree->resolver, DBGFS_BY_ID, text.hex, list_file,
+                   &(struct listing){&indexed, text.hex}));
+    if (indexed.count == 0)
+        return NULL;
+    AUTO_FILE struct dbgfs_file file = {0};
+    struct dbgfs_error *error = dbgfs_find(
+        tree->resolver, &(struct dbgfs_key){.kind = DBGFS_KEY_DEBUGINFO, .id = *id}, &file);
+    if (!error)
+        error = sources_list(tree, &file, place, children);
+    dbgfs_error_catch(&error, DBGFS_ABSENT);
+    return error;
+}
+
 static struct dbgfs_error *list(struct tree *tree, const char *rest, struct children *children)
 {
     const struct dbgfs_id id = shift_id(&rest);
     const struct dbgfs_id_text text = dbgfs_id_format(&id);
+    const char *place = path_below(rest, BUILD_SOURCES);
+    if (place)
+        return list_sources(tree, &id, place, children);
     return *rest ? NULL
                  : dbgfs_list(tree->resolver, DBGFS_BY_ID, text.hex, list_file,
                               &(struct listing){children, text.hex});

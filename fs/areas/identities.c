@@ -3,11 +3,13 @@
  * that depends on the caller is a link into one of these, which are named by identity.
  *
  *   .files/<key>/<name>      the ready form of one file, with its units and package beside it
+ *   .files/<key>/.source/    its source files, for a build that has no ID
  *   .programs/<version>/dwp  the package of a caller's own program
  *   .units/<DWO id>.dwo      one split unit
  */
 #include "split.h"
 
+#include "areas/sources.h"
 #include "base/path.h"
 #include "dbgfs/units.h"
 
@@ -22,8 +24,10 @@ static enum shape shape_file(const char *rest)
     struct digest key;
     if (*rest && !shift_key(&rest, &key))
         return SHAPE_ABSENT;
-    if (!*rest)
+    if (!*rest || text_equal(rest, FILE_SOURCES))
         return SHAPE_DIRECTORY;
+    if (path_below(rest, FILE_SOURCES))
+        return SHAPE_LINK;
     return text_equal(rest, "dwp") ||
                    !(text_ends_with(rest, ".dwo") || text_ends_with(rest, ".dwp"))
                ? SHAPE_FILE
@@ -38,6 +42,9 @@ static struct dbgfs_error *settle_file(const struct request *request, const char
     shift_key(&rest, &key);
     AUTO_FILE struct dbgfs_file file = {0};
     TRY(dbgfs_recall(resolver, &key, &file));
+    const char *place = path_below(rest, FILE_SOURCES);
+    if (place)
+        return sources_settle(request, &file, place, answer);
     if (answer->shape == SHAPE_LINK)
         return answer_beside(request, &file, rest, ALTERNATIVE_RENAMED, answer);
     if (text_equal(rest, "dwp"))
@@ -45,6 +52,7 @@ static struct dbgfs_error *settle_file(const struct request *request, const char
     if (!file.roles || file.roles & (DBGFS_LINK | DBGFS_CONTAINER) || is_withheld(request, rest) ||
         (!text_equal(rest, READY_DEBUG) && !text_equal(rest, path_base(file.name))))
         return dbgfs_error_new(DBGFS_ABSENT, "not a name of this file");
+    sources_notice(request->tree, &file);
     return dbgfs_open(resolver, &file, DBGFS_READY, &answer->blob);
 }
 

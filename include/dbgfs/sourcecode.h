@@ -59,5 +59,12 @@ struct dbgfs_error *dbgfs_sourcecode_get(struct dbgfs_resolver *resolver,
                                          const struct dbgfs_source_file *file,
                                          enum dbgfs_reach reach, struct dbgfs_source_text *text);
 
-struct dbgfs_error *dbgfs_source_texts_equal(const struct dbgfs_source_text *a,
-                                             const struct dbgfs_source_text *b, bool *are_equal);
+/*
+ * For a client that asks by place alone, and has read the debug files in `served`: gives the debug
+ * file of the build that has a file there, or else sets `*is_directory`. Unstripped programs in the
+ * sources count too, since a client reads those by itself. DBGFS_ABSENT if the place could stand
+ * for two different files.
+ */
+struct dbgfs_error *dbgfs_sourcecode_choose(struct dbgfs_resolver *resolver,
+                                            const struct dbgfs_files *served, const char *place,
+                                            struct dbgfs_file *debug, bool *is_directory);

@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "index/extract.h"
+#include "source/stores.h"
 #include "unpack/recording.h"
 
 #include <inttypes.h>
@@ -155,4 +156,22 @@ struct dbgfs_error *hunt_client_caches(struct hunt *hunt)
         TRY(take_named(hunt, hashed));
     }
     return NULL;
+}
+
+struct dbgfs_error *hunt_stores(struct hunt *hunt)
+{
+    const struct dbgfs_id *id = &hunt->code->debug.id;
+    if (hunt->reach == DBGFS_AT_HAND || id->size == 0)
+        return NULL;
+    AUTO_FREE char *path = path_join("/", hunt->file->place);
+    AUTO_SOURCE_TEXT struct dbgfs_source_text text = {
+        .origin = text_format("a server's copy of %s", path)};
+    struct dbgfs_error *error = stores_get(hunt->resolver, id, DEBUGINFOD_SOURCE, path, &text.blob);
+    if (dbgfs_error_catch(&error, DBGFS_ABSENT))
+        return NULL;
+    TRY(error);
+    error = check_checksum(&hunt->file->named, &text);
+    if (!error)
+        hunt->found = TAKE(text);
+    return hunt_excuse(hunt, error);
 }

@@ -1,4 +1,4 @@
-/* Finding one source file: first where it is filed under its build, then by its path. */
+/* Finding one source file: where it is filed under its build, by its path, or on a server. */
 #include "sourcecode/hunt.h"
 
 #include "base/path.h"
@@ -8,7 +8,7 @@ enum {
 };
 
 static hunt_step *const steps[] = {
-    hunt_own_recording, hunt_recordings, hunt_exports, hunt_client_caches, hunt_trees,
+    hunt_own_recording, hunt_recordings, hunt_exports, hunt_client_caches, hunt_trees, hunt_stores,
 };
 
 void dbgfs_source_text_clear(struct dbgfs_source_text *text)
@@ -26,8 +26,8 @@ static struct dbgfs_error *digest_of(const struct dbgfs_blob *blob, struct diges
     return NULL;
 }
 
-struct dbgfs_error *dbgfs_source_texts_equal(const struct dbgfs_source_text *a,
-                                             const struct dbgfs_source_text *b, bool *are_equal)
+struct dbgfs_error *source_texts_equal(const struct dbgfs_source_text *a,
+                                       const struct dbgfs_source_text *b, bool *are_equal)
 {
     *are_equal = digest_equal(&a->blob->identity, &b->blob->identity);
     if (*are_equal || a->blob->extent.size != b->blob->extent.size)

@@ -25,7 +25,11 @@ struct dbgfs_error *hunt_excuse(struct hunt *hunt, struct dbgfs_error *error);
 
 /* Each of these looks in one kind of place. To find nothing is no error. */
 typedef struct dbgfs_error *hunt_step(struct hunt *hunt);
-hunt_step hunt_own_recording, hunt_recordings, hunt_exports, hunt_client_caches, hunt_trees;
+hunt_step hunt_own_recording, hunt_recordings, hunt_exports, hunt_client_caches, hunt_trees,
+    hunt_stores;
+
+struct dbgfs_error *source_texts_equal(const struct dbgfs_source_text *a,
+                                       const struct dbgfs_source_text *b, bool *are_equal);
 
 /* Whether a recording or a store holds the file for one build in particular. */
 bool is_filed_by_build(const struct dbgfs_file *file);

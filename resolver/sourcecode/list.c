@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "derive/derive.h"
+#include "sourcecode/names.h"
 
 enum {
     MAX_DETOURS = 4 /* For each path. */
@@ -99,27 +100,6 @@ static void arrange(struct source_files *named, struct dbgfs_sourcecode *code)
     code->files.count = kept;
 }
 
-/* `supplement` may be NULL. */
-static struct dbgfs_error *read_names(struct dbgfs_resolver *resolver,
-                                      const struct dbgfs_file *debug,
-                                      const struct dbgfs_file *supplement,
-                                      struct source_files *named)
-{
-    AUTO_BLOB struct dbgfs_blob *blob = NULL;
-    AUTO_BLOB struct dbgfs_blob *shared_blob = NULL;
-    AUTO_ELF struct elf elf = {0};
-    AUTO_ELF struct elf shared = {0};
-    if (supplement) {
-        TRY(dbgfs_open(resolver, supplement, DBGFS_ORIGINAL, &shared_blob));
-        TRY(dbgfs_error_wrap(elf_open(shared_blob->extent, &shared), "%s", supplement->origin));
-    }
-    TRY(dbgfs_open(resolver, debug, DBGFS_ORIGINAL, &blob));
-    struct dbgfs_error *error = elf_open(blob->extent, &elf);
-    if (!error)
-        error = source_files_read(&elf, supplement ? &shared : NULL, named);
-    return dbgfs_error_wrap(error ?: dbgfs_blob_check(blob), "%s", debug->origin);
-}
-
 struct dbgfs_error *dbgfs_sourcecode_open(struct dbgfs_resolver *resolver,
                                           const struct dbgfs_file *debug,
                                           struct dbgfs_sourcecode **code)
@@ -132,18 +112,15 @@ struct dbgfs_error *dbgfs_sourcecode_open(struct dbgfs_resolver *resolver,
         dbgfs_error_catch(&error, DBGFS_ABSENT);
         TRY(error);
     }
-    struct hasher hasher = derivation_start("source files", 1);
+    struct hasher hasher = derivation_start("arranged source files", 1);
     derivation_add_input(&hasher, &debug->key);
     derivation_add_input(&hasher, &supplement.key);
     hasher_add_text(&hasher, debug->origin);
     const struct digest identity = hasher_finish(&hasher);
-    AUTO_CLAIM struct claim *claim =
-        claim_take(&resolver->claims, &identity, true,
-                   text_format("listing the sources of %s", debug->origin));
     struct dbgfs_blob *holder = recent_blob(&resolver->recent, &identity);
     if (!holder) {
         AUTO_SOURCE_FILES struct source_files named = {0};
-        TRY(read_names(resolver, debug, supplement.origin ? &supplement : NULL, &named));
+        TRY(names_read(resolver, debug, supplement.origin ? &supplement : NULL, &named));
         struct dbgfs_sourcecode *new = NEW(struct dbgfs_sourcecode);
         new->debug = dbgfs_file_copy(debug);
         arrange(&named, new);

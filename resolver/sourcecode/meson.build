@@ -1,1 +1,2 @@
-resolver_sources += files('check.c', 'filed.c', 'get.c', 'list.c', 'rivals.c', 'trees.c')
+resolver_sources += files('builds.c', 'check.c', 'choose.c', 'filed.c', 'get.c', 'list.c',
+  'names.c', 'rivals.c', 'trees.c')

@@ -1,8 +1,8 @@
 #include "sourcecode/rivals.h"
 
 #include "base/path.h"
-#include "derive/derive.h"
 #include "source/source.h"
+#include "sourcecode/builds.h"
 #include "store/labels.h"
 
 enum {
@@ -94,23 +94,15 @@ struct dbgfs_error *guess_is_backed(const struct hunt *hunt, const struct guess 
     return NULL;
 }
 
-struct builds {
-    VECTOR_FIELDS(struct dbgfs_sourcecode *);
-};
-
-static void builds_destroy(void *contents)
-{
-    struct builds *builds = contents;
-    VECTOR_EACH(code, builds)
-        dbgfs_sourcecode_release(*code);
-    free(builds->items);
-    free(builds);
-}
-
 struct census {
     const struct hunt *hunt;
     struct dbgfs_files debug_files;
 };
+
+static void census_clear(struct census *census)
+{
+    dbgfs_files_clear(&census->debug_files);
+}
 
 /* Reading all of a distribution's packages would take too long for a program of the user's own. */
 static void count_build(void *context, const char *hex, const struct dbgfs_file *file)
@@ -122,50 +114,6 @@ static void count_build(void *context, const char *hex, const struct dbgfs_file 
         (!install_path(file->name) || (install_path(hunt->code->debug.name) &&
                                        !hunt->resolver->sources.items[file->source]->is_optional)))
         VECTOR_PUSH(&census->debug_files, dbgfs_file_copy(file));
-}
-
-static int by_key(const void *a, const void *b)
-{
-    return memcmp(&((const struct dbgfs_file *)a)->key, &((const struct dbgfs_file *)b)->key,
-                  sizeof(struct digest));
-}
-
-static struct dbgfs_error *read_builds(struct dbgfs_resolver *resolver,
-                                       const struct dbgfs_files *debug_files, struct builds *builds)
-{
-    VECTOR_EACH(debug, debug_files) {
-        struct dbgfs_sourcecode *code = NULL;
-        struct dbgfs_error *error = dbgfs_sourcecode_open(resolver, debug, &code);
-        if (!error)
-            VECTOR_PUSH(builds, code);
-        else if (error->code != DBGFS_ABSENT && !dbgfs_error_is_damage(error))
-            return error;
-        dbgfs_error_free(error);
-    }
-    return NULL;
-}
-
-/* Gives a blob whose contents are the builds in the sources. It lasts while they stay the same. */
-static struct dbgfs_error *open_builds(const struct hunt *hunt, struct dbgfs_blob **holder)
-{
-    struct dbgfs_resolver *resolver = hunt->resolver;
-    struct census census = {.hunt = hunt};
-    struct dbgfs_error *error = dbgfs_list(resolver, DBGFS_BY_ID, "", count_build, &census);
-    AUTO_FILES struct dbgfs_files debug_files = census.debug_files;
-    TRY(error);
-    VECTOR_SORT(&debug_files, by_key);
-    struct hasher hasher = derivation_start("builds", 1);
-    VECTOR_EACH(debug, &debug_files)
-        derivation_add_input(&hasher, &debug->key);
-    const struct digest identity = hasher_finish(&hasher);
-    if ((*holder = recent_blob(&resolver->recent, &identity)))
-        return NULL;
-    *holder = dbgfs_blob_within(NULL, (struct extent){.fd = -1}, identity);
-    (*holder)->contents = NEW(struct builds);
-    (*holder)->destroy_contents = builds_destroy;
-    TRY(read_builds(resolver, &debug_files, (*holder)->contents));
-    recent_keep(&resolver->recent, *holder);
-    return NULL;
 }
 
 /* Whether the path means the same to every build. */
@@ -200,9 +148,11 @@ struct dbgfs_error *guess_check_rivals(const struct hunt *hunt, const struct gue
                                sibling->named.path);
     if (guess->shared >= DISTINCTIVE || (guess->is_whole && is_anchored(hunt->file)))
         return NULL;
-    AUTO_BLOB struct dbgfs_blob *holder = NULL;
-    TRY(open_builds(hunt, &holder));
-    VECTOR_EACH(rival, (const struct builds *)holder->contents)
+    CLEANUP(census_clear) struct census census = {.hunt = hunt};
+    TRY(dbgfs_list(hunt->resolver, DBGFS_BY_ID, "", count_build, &census));
+    AUTO_BUILDS struct builds *builds = NULL;
+    TRY(builds_open(hunt->resolver, &census.debug_files, &builds));
+    VECTOR_EACH(rival, builds)
         TRY(check_rival(hunt, guess, *rival));
     return NULL;
 }

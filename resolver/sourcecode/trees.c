@@ -115,7 +115,7 @@ static struct dbgfs_error *take_longest(struct hunt *hunt, const struct guesses 
         TRY(open_unverified(hunt, guess, &text));
         bool agrees = true;
         if (text.blob && chosen.blob)
-            TRY(dbgfs_source_texts_equal(&chosen, &text, &agrees));
+            TRY(source_texts_equal(&chosen, &text, &agrees));
         if (!agrees) {
             free(TAKE(hunt->objection));
             hunt_object(hunt, chosen.origin, "%s fits as well, and differs", text.origin);

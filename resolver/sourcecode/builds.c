@@ -1,0 +1,63 @@
+#include "sourcecode/builds.h"
+
+#include "derive/derive.h"
+
+static void destroy(void *contents)
+{
+    struct builds *builds = contents;
+    VECTOR_EACH(code, builds)
+        dbgfs_sourcecode_release(*code);
+    free(builds->items);
+    free(builds);
+}
+
+void builds_release(struct builds *builds)
+{
+    dbgfs_blob_release(builds->holder);
+}
+
+static int by_key(const void *a, const void *b)
+{
+    return memcmp(&((const struct dbgfs_file *)a)->key, &((const struct dbgfs_file *)b)->key,
+                  sizeof(struct digest));
+}
+
+static struct dbgfs_error *read_all(struct dbgfs_resolver *resolver,
+                                    const struct dbgfs_files *debug_files, struct builds *builds)
+{
+    VECTOR_EACH(debug, debug_files) {
+        if (debug > debug_files->items && by_key(debug - 1, debug) == 0)
+            continue;
+        struct dbgfs_sourcecode *code = NULL;
+        struct dbgfs_error *error = dbgfs_sourcecode_open(resolver, debug, &code);
+        if (!error)
+            VECTOR_PUSH(builds, code);
+        else if (error->code == DBGFS_SYSTEM || error->code == DBGFS_CANCELLED)
+            return error;
+        dbgfs_error_free(error);
+    }
+    return NULL;
+}
+
+struct dbgfs_error *builds_open(struct dbgfs_resolver *resolver, struct dbgfs_files *debug_files,
+                                struct builds **builds)
+{
+    VECTOR_SORT(debug_files, by_key);
+    struct hasher hasher = derivation_start("builds", 1);
+    VECTOR_EACH(debug, debug_files) {
+        derivation_add_input(&hasher, &debug->key);
+        hasher_add_text(&hasher, debug->origin);
+    }
+    const struct digest identity = hasher_finish(&hasher);
+    AUTO_BLOB struct dbgfs_blob *holder = recent_blob(&resolver->recent, &identity);
+    if (!holder) {
+        struct builds *new = NEW(struct builds);
+        holder = new->holder = dbgfs_blob_within(NULL, (struct extent){.fd = -1}, identity);
+        holder->contents = new;
+        holder->destroy_contents = destroy;
+        TRY(read_all(resolver, debug_files, new));
+        recent_keep(&resolver->recent, holder);
+    }
+    *builds = TAKE(holder)->contents;
+    return NULL;
+}
