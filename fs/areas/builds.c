@@ -3,6 +3,7 @@
 
 #include "areas/sources.h"
 #include "base/path.h"
+#include "dbgfs/symbols.h"
 
 enum {
     ANY_DEBUG = DBGFS_DWARF | DBGFS_SYMBOLS | DBGFS_SUPPLEMENT
@@ -38,22 +39,6 @@ static enum shape shape(const char *rest)
         return SHAPE_DIRECTORY;
     const char *section = text_after(rest, "section/");
     return leaf_named(rest) || (section && !strchr(section, '/')) ? SHAPE_FILE : SHAPE_LINK;
-}
-
-static struct dbgfs_error *settle_section(const struct request *request, const struct dbgfs_id *id,
-                                          const char *name, struct answer *answer)
-{
-    static const enum dbgfs_kind holders[] = {DBGFS_KEY_DEBUGINFO, DBGFS_KEY_EXECUTABLE};
-    struct dbgfs_error *error = NULL;
-    for (size_t i = 0; i < COUNT_OF(holders) && (i == 0 || dbgfs_error_catch(&error, DBGFS_ABSENT));
-         i++) {
-        AUTO_FILE struct dbgfs_file file = {0};
-        error = dbgfs_find(request->tree->resolver,
-                           &(struct dbgfs_key){.kind = holders[i], .id = *id}, &file);
-        if (!error)
-            error = dbgfs_open_section(request->tree->resolver, &file, name, &answer->blob);
-    }
-    return error;
 }
 
 static struct dbgfs_error *settle_leaf(const struct request *request, const struct dbgfs_key *key,
@@ -92,7 +77,7 @@ static struct dbgfs_error *settle(const struct request *request, const char *res
         return settle_leaf(request, &key, leaf->form, answer);
     }
     if (answer->shape == SHAPE_FILE)
-        return settle_section(request, &key.id, path_base(rest), answer);
+        return dbgfs_get_section(resolver, &key.id, path_base(rest), &answer->blob);
     AUTO_FILE struct dbgfs_file file = {0};
     TRY(dbgfs_find(resolver, &key, &file));
     if (path_below(rest, BUILD_SOURCES))
