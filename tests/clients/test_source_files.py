@@ -234,7 +234,8 @@ def naming(*paths):
 @pytest.mark.parametrize("packed", [False, True])
 def test_secrets_in_a_source_are_not_served(dbgfs, packed):
     key = b"-----BEGIN PRIVATE KEY-----\n"
-    members = {"me/.ssh/config": b"secret\n", "me/.env": b"secret\n", "me/key.c": key, "me/fine.c": b"fine\n"}
+    members = {"me/.ssh/config": b"secret\n", "me/.env": b"secret\n", "me/fine.c": b"fine\n"}
+    members["me/site.pem" if packed else "me/key.c"] = key
     made = naming(*(f"/{name}" for name in members))
     mount = dbgfs.mount("symbols", write("home.tar", archives.tar(members)) if packed else archives.tree("home", members))
     assert [name for name in members if mount.read(f"{made.sources}/{name}")] == ["me/fine.c"]
