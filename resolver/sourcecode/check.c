@@ -75,20 +75,11 @@ struct dbgfs_error *check_checksum(const struct source_file *named, struct dbgfs
                            text->origin);
 }
 
-/* The policy judges a path before it opens anything, and nothing can be opened below this root. */
-static struct dbgfs_error *check_name(const char *name)
-{
-    AUTO_CLOSE int fd = -1;
-    struct dbgfs_error *error = source_file_open("/dev/null", name, &fd);
-    dbgfs_error_catch(&error, DBGFS_SYSTEM);
-    return error;
-}
-
 static struct dbgfs_error *check_policy(const struct dbgfs_file *file, enum trust trust,
                                         const struct dbgfs_blob *blob)
 {
     if (!dbgfs_file_is_root(file) || !blob->is_source)
-        return trust == TRUST_FILED ? NULL : check_name(file->name);
+        return trust == TRUST_FILED ? NULL : source_member_check(file->name, blob->extent);
     /* A link in a store may lead to any file on this machine. */
     struct stat status;
     if (trust == TRUST_FILED && (lstat(file->root_path, &status) != 0 || !S_ISLNK(status.st_mode)))

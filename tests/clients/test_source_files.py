@@ -93,6 +93,17 @@ def test_debuginfod_client_reads_the_mount_and_its_cache_is_a_source(dbgfs):
     assert dbgfs.mount("symbols", "client").read(made.absolute("src/util.c")) == made.texts["src/util.c"]
 
 
+def test_recording_serves_each_build_its_own(dbgfs):
+    programs = {}
+    for name in ["first", "second"]:
+        run("gcc", "-g", write("src/main.c", function("main") + function(name)), "-o", name)
+        dbgfs("pack", "-o", f"{name}.tar.zst", name)
+        programs[name] = f"buildid/{elf.build_id(Path(name))}/source{Path('src/main.c').absolute()}"
+    mount = dbgfs.mount("first.tar.zst", "second.tar.zst")
+    assert all(name.encode() in mount.read(path) for name, path in programs.items())
+    assert dbgfs.mount("first", "second.tar.zst").read(programs["first"]) is None
+
+
 def test_debugsource_package_serves_only_its_own_version(dbgfs):
     made = build("app", FILES, comp_dir="/usr/src/debug/app-1.0-2.x86_64")
     path = f"{made.sources}/usr/src/debug/app-1.0-2.x86_64/src/util.c"
@@ -234,8 +245,7 @@ def naming(*paths):
 @pytest.mark.parametrize("packed", [False, True])
 def test_secrets_in_a_source_are_not_served(dbgfs, packed):
     key = b"-----BEGIN PRIVATE KEY-----\n"
-    members = {"me/.ssh/config": b"secret\n", "me/.env": b"secret\n", "me/fine.c": b"fine\n"}
-    members["me/site.pem" if packed else "me/key.c"] = key
+    members = {"me/.ssh/config": b"secret\n", "me/.env": b"secret\n", "me/key.c": key, "me/fine.c": b"fine\n"}
     made = naming(*(f"/{name}" for name in members))
     mount = dbgfs.mount("symbols", write("home.tar", archives.tar(members)) if packed else archives.tree("home", members))
     assert [name for name in members if mount.read(f"{made.sources}/{name}")] == ["me/fine.c"]
