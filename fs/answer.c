@@ -23,15 +23,6 @@ struct dbgfs_error *answer_link(const struct request *request, struct answer *an
     return NULL;
 }
 
-struct dbgfs_error *answer_key(const struct request *request, const struct dbgfs_key *key,
-                               enum dbgfs_form form, struct answer *answer)
-{
-    answer->shape = SHAPE_FILE;
-    if (key->kind == DBGFS_KEY_EXECUTABLE)
-        answer->mode = 0555;
-    return dbgfs_get(request->tree->resolver, key, form, NULL, &answer->blob);
-}
-
 struct dbgfs_error *answer_identity(const struct request *request, const struct dbgfs_file *file,
                                     struct answer *answer)
 {

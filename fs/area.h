@@ -45,10 +45,6 @@ extern const struct area build_id_area, builds_area, files_area, programs_area, 
 struct dbgfs_error *answer_link(const struct request *request, struct answer *answer,
                                 const char *format, ...) DBGFS_PRINTF(3);
 
-/* Answers with the file that a key leads to. */
-struct dbgfs_error *answer_key(const struct request *request, const struct dbgfs_key *key,
-                               enum dbgfs_form form, struct answer *answer);
-
 /* Answers with a link to the ready form of this very file. */
 struct dbgfs_error *answer_identity(const struct request *request, const struct dbgfs_file *file,
                                     struct answer *answer);

@@ -9,7 +9,8 @@
 #include <sys/stat.h>
 
 enum {
-    PIECE_SIZE = 256 << 10
+    PIECE_SIZE = 256 << 10,
+    MAX_PRELOAD_SIZE = 32 << 10,
 };
 
 void buffer_append(struct buffer *buffer, const void *bytes, size_t size)
@@ -75,6 +76,23 @@ struct dbgfs_error *extent_load(struct extent extent, uint64_t offset, uint64_t 
     VECTOR_RESERVE(buffer, size);
     TRY(extent_read(extent, 0, buffer->items + buffer->count, size));
     buffer->count += size;
+    return NULL;
+}
+
+static struct dbgfs_error *read_preloaded(struct reader *reader, uint64_t offset, void *bytes,
+                                          size_t size)
+{
+    memcpy(bytes, ((struct preloaded *)reader)->bytes.items + offset, size);
+    return NULL;
+}
+
+struct dbgfs_error *extent_preload(struct extent *extent, struct preloaded *copy)
+{
+    if (extent->size > MAX_PRELOAD_SIZE)
+        return NULL;
+    TRY(extent_load(*extent, 0, extent->size, &copy->bytes));
+    copy->reader.read = read_preloaded;
+    *extent = (struct extent){.fd = -1, .size = extent->size, .reader = &copy->reader};
     return NULL;
 }
 

@@ -61,6 +61,15 @@ struct dbgfs_error *extent_read(struct extent extent, uint64_t offset, void *byt
 struct dbgfs_error *extent_load(struct extent extent, uint64_t offset, uint64_t size,
                                 struct buffer *buffer);
 
+/* A copy in memory of a small extent, which spares a parser many small reads. Starts zeroed. */
+struct preloaded {
+    struct reader reader;
+    struct buffer bytes;
+};
+
+/* If `*extent` is small, makes it read from `copy`, which must then stay in place. */
+struct dbgfs_error *extent_preload(struct extent *extent, struct preloaded *copy);
+
 /* Takes one piece of a longer run of bytes. */
 typedef struct dbgfs_error *byte_sink(void *context, const void *bytes, size_t size);
 

@@ -4,8 +4,9 @@
 #include "dbgfs/units.h"
 #include "format/split/dwp.h"
 #include "index/extract.h"
-#include "source/source.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <uthash.h>
 
 enum {
@@ -91,6 +92,7 @@ static struct dbgfs_error *gather_unit(struct packing *packing, size_t index)
         file.origin = dbgfs_unit_path(skeleton);
         if (stat(file.origin, &status) == 0 && S_ISREG(status.st_mode)) {
             file.key = dbgfs_file_version(&status);
+            file.size = (uint64_t)status.st_size;
             offer(packing, index, &file);
             return NULL;
         }
@@ -124,18 +126,23 @@ static struct dbgfs_error *open_input(void *context, size_t number, struct exten
 {
     struct packing *packing = context;
     struct input *input = packing->inputs.items[number];
-    TRY(input->file.root_path ? extract(packing->resolver, &input->file, &input->blob)
-                              : source_open_path(input->file.origin, &input->blob));
-    *contents = input->blob->extent;
-    return NULL;
+    if (input->file.root_path) {
+        TRY(extract(packing->resolver, &input->file, &input->blob));
+        *contents = input->blob->extent;
+        return NULL;
+    }
+    *contents = (struct extent){.fd = open(input->file.origin, O_RDONLY | O_NONBLOCK | O_CLOEXEC),
+                                .size = input->file.size};
+    return contents->fd >= 0 ? NULL : dbgfs_error_new(DBGFS_ABSENT, "%s", strerror(errno));
 }
 
 static void close_input(void *context, size_t number, struct extent contents)
 {
-    (void)contents;
     struct packing *packing = context;
     struct input *input = packing->inputs.items[number];
-    if (dbgfs_failed(dbgfs_blob_check(input->blob)))
+    if (!input->blob)
+        close(contents.fd);
+    else if (dbgfs_failed(dbgfs_blob_check(input->blob)))
         packing->changed = true;
     dbgfs_blob_release(TAKE(input->blob));
 }
@@ -172,8 +179,15 @@ static bool digest_report(struct packing *packing, const struct dwp_report *repo
 
 static struct dbgfs_error *attempt(struct packing *packing, int fd)
 {
-    const struct dwp_request request = {packing->units.items, packing->units.count, open_input,
-                                        close_input, packing};
+    uint64_t size = 0;
+    VECTOR_EACH(input, &packing->inputs)
+        size += (*input)->file.size;
+    const struct dwp_request request = {packing->units.items,
+                                        packing->units.count,
+                                        open_input,
+                                        close_input,
+                                        packing,
+                                        size / (packing->inputs.count + 1)};
     AUTO_DWP_REPORT struct dwp_report report = {0};
     struct dbgfs_error *error = dwp_write(&request, fd, &report);
     packing->wants_more = (!error || error->code == DBGFS_ABSENT) &&

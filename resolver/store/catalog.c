@@ -64,7 +64,10 @@ struct dbgfs_error *catalog_open(const char *directory, struct catalog **catalog
 {
     *catalog = NEW(struct catalog);
     AUTO_FREE char *path = path_join(directory, CATALOG_NAME);
-    return database_open(path, VERSION, schema, &(*catalog)->database);
+    (*catalog)->database = database_create(path, VERSION, schema);
+    return access(directory, W_OK) == 0
+               ? NULL
+               : dbgfs_error_errno("cannot write to the cache in %s", directory);
 }
 
 void catalog_close(struct catalog *catalog)

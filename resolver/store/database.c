@@ -126,7 +126,8 @@ static struct dbgfs_error *reconnect(struct database *database)
     TRY(directory_make(directory, 0700));
     AUTO_CLOSE int guard = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     flock(guard, LOCK_EX);
-    database->epoch++;
+    if (database->connection)
+        database->epoch++;
     for (int attempt = 0;; attempt++) {
         disconnect(database);
         if (TAKE(database->damaged))
@@ -146,15 +147,15 @@ static struct dbgfs_error *ensure_connected(struct database *database)
     return usable ? NULL : reconnect(database);
 }
 
-struct dbgfs_error *database_open(const char *path, int version, const char *schema,
-                                  struct database **database)
+struct database *database_create(const char *path, int version, const char *schema)
 {
-    struct database *new = *database = NEW(struct database);
+    struct database *new = NEW(struct database);
     new->path = text_copy(path);
     new->version = version;
     new->schema = schema;
     new->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    return reconnect(new);
+    new->epoch = 1;
+    return new;
 }
 
 void database_close(struct database *database)

@@ -8,12 +8,8 @@
 
 struct database;
 
-/*
- * `schema` creates whatever is missing, and runs at each connection. `version` marks the file.
- * Close `*database` either way.
- */
-struct dbgfs_error *database_open(const char *path, int version, const char *schema,
-                                  struct database **database);
+/* Connects at the first query. `schema` creates whatever is missing; `version` marks the file. */
+struct database *database_create(const char *path, int version, const char *schema);
 void database_close(struct database *database);
 
 /* Rises whenever the connection is replaced, which empties the temporary tables. */

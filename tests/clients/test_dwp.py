@@ -91,6 +91,6 @@ def test_section_past_4_gib_is_refused_and_loose_units_are_served(dbgfs):
     assert "4 GiB" in dbgfs.refuses("dwp", "-s", units, "-o", "app.dwp", program.path)
     assert not (dbgfs.work / "app.dwp").exists()
     mount = dbgfs.mount(units, program.debug)
-    with pytest.raises(OSError):
+    with pytest.raises(FileNotFoundError):
         (mount / f"buildid/{program.build_id}/dwp").stat()
     assert (mount / f"buildid/{program.build_id}/b.dwo").stat().st_size > 3 << 29

@@ -9,6 +9,12 @@
 #include "format/split/units.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
+
+enum {
+    RUN_SIZE = 1 << 20, /* Of the inputs that a thread reads before it takes their turns. */
+    MAX_RUN = 32,
+};
 
 struct want {
     uint64_t id;
@@ -21,6 +27,8 @@ struct job {
     const struct dwp_request *request;
     VECTOR(struct want) wants; /* In order of input. */
     VECTOR(size_t) starts;     /* Of each input's wants, and then their end. */
+
+    size_t run; /* How many inputs in a row go to one thread. */
 
     /* Memory to load inputs into; fresh pages would cost more than the reads. */
     pthread_mutex_t spares_lock;
@@ -39,6 +47,10 @@ struct job {
 struct input {
     struct want *wants;
     size_t count;
+    struct extent file;
+    bool is_open;
+    struct dbgfs_error *error; /* From reading it. */
+    struct preloaded copy;
     struct elf elf;
     bool is_package;
     struct package package;
@@ -134,6 +146,7 @@ static int in_packing_order(const void *first, const void *second)
 
 static struct dbgfs_error *read_input(struct extent file, struct input *input)
 {
+    TRY(extent_preload(&file, &input->copy));
     TRY(elf_open(file, &input->elf));
     input->is_package = split_kind_of(&input->elf) == SPLIT_PACKAGE;
     if (!input->is_package) {
@@ -177,25 +190,48 @@ static void return_spare(struct job *job, struct dwarf_sections *sections)
     VECTOR_PUSH(&job->spares, TAKE(*sections));
 }
 
-static struct dbgfs_error *add_input(void *context, size_t index)
+static void start_input(struct job *job, size_t index, struct input *input)
 {
-    struct job *job = context;
     const struct dwp_request *request = job->request;
     const size_t *start = &job->starts.items[index];
-    struct input input = {.wants = job->wants.items + start[0], .count = start[1] - start[0]};
-    input.object.sections = take_spare(job);
-    const size_t number = input.wants->input;
-    struct extent file = {0};
-    struct dbgfs_error *error = request->open(request->context, number, &file);
-    const bool is_open = !error;
-    error = take_turn(job, index, &input, is_open ? read_input(file, &input) : error);
-    return_spare(job, &input.object.sections);
-    object_clear(&input.object);
-    package_close(&input.package);
-    elf_close(&input.elf);
-    if (is_open)
-        request->close(request->context, number, file);
-    return error;
+    *input = (struct input){.wants = job->wants.items + start[0], .count = start[1] - start[0]};
+    input->object.sections = take_spare(job);
+    input->error = request->open(request->context, input->wants->input, &input->file);
+    if ((input->is_open = !input->error))
+        input->error = read_input(input->file, input);
+}
+
+static void finish_input(struct job *job, struct input *input)
+{
+    return_spare(job, &input->object.sections);
+    object_clear(&input->object);
+    package_close(&input->package);
+    elf_close(&input->elf);
+    buffer_clear(&input->copy.bytes);
+    if (input->is_open)
+        job->request->close(job->request->context, input->wants->input, input->file);
+}
+
+/* Handing the turn over costs more than a small input does, so threads take them in runs. */
+static struct dbgfs_error *add_run(void *context, size_t run)
+{
+    struct job *job = context;
+    AUTO_FREE struct input *inputs = memory_allocate(job->run * sizeof *inputs);
+    const size_t end = MIN((run + 1) * job->run, job->starts.count - 1);
+    struct dbgfs_error *first_error = NULL;
+    for (size_t index = run * job->run, count = 0; index < end; index += TAKE(count)) {
+        for (uint64_t size = 0; index + count < end && size < RUN_SIZE; count++) {
+            start_input(job, index + count, &inputs[count]);
+            size += inputs[count].file.size;
+        }
+        for (size_t i = 0; i < count; i++) {
+            struct dbgfs_error *error = take_turn(job, index + i, &inputs[i], inputs[i].error);
+            first_error = first_error ? first_error : error;
+        }
+        for (size_t i = 0; i < count; i++)
+            finish_input(job, &inputs[i]);
+    }
+    return first_error;
 }
 
 static void group_by_input(struct job *job)
@@ -232,7 +268,9 @@ struct dbgfs_error *dwp_write(const struct dwp_request *request, int fd, struct 
                       .packer.fd = fd,
                       .report = report};
     group_by_input(&job);
-    TRY(parallel_for(job.starts.count - 1, add_input, &job));
+    const size_t inputs = job.starts.count - 1;
+    job.run = MAX(MIN(request->mean_size ? RUN_SIZE / 4 / request->mean_size : 1, MAX_RUN), 1);
+    TRY(parallel_for((inputs + job.run - 1) / job.run, add_run, &job));
     if (job.packer.rows.count == 0)
         return dbgfs_error_new(DBGFS_ABSENT, "there is no sound unit to pack");
     for (size_t i = 0; job.packer.has_version_5 && i < job.needing_version_2.count; i++)

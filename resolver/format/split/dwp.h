@@ -19,6 +19,7 @@ struct dwp_request {
     struct dbgfs_error *(*open)(void *context, size_t input, struct extent *file);
     void (*close)(void *context, size_t input, struct extent file);
     void *context;
+    uint64_t mean_size; /* Of the inputs, if known. It changes only the speed. */
 };
 
 struct dwp_problem {

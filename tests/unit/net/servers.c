@@ -14,10 +14,11 @@ int network_enter(void **state)
 {
     AUTO_FREE char *path = text_copy(getenv("PATH") ?: "");
     AUTO_FREE char *temporary = text_copy(getenv("TMPDIR") ?: "/tmp");
+    AUTO_FREE char *output = text_copy(getenv("CMOCKA_MESSAGE_OUTPUT") ?: "STDOUT");
     if (scratch_enter(state) != 0)
         return -1;
     return clearenv() || setenv("PATH", path, 1) || setenv("TMPDIR", temporary, 1) ||
-           setenv("HOME", *state, 1);
+           setenv("HOME", *state, 1) || setenv("CMOCKA_MESSAGE_OUTPUT", output, 1);
 }
 
 int network_leave(void **state)

@@ -96,8 +96,9 @@ struct dbgfs_error *pack_units(const char *output, const char *const *paths,
                                struct dwp_report *report)
 {
     AUTO_CLOSE int fd = fixture_create(output);
-    return dwp_write(&(struct dwp_request){units, count, open_input, close_input, (void *)paths},
-                     fd, report);
+    return dwp_write(
+        &(struct dwp_request){units, count, open_input, close_input, (void *)paths, 100}, fd,
+        report);
 }
 
 void pack(const char *output, const char *const *paths)

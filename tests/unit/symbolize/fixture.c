@@ -106,8 +106,8 @@ void build_package(void)
     const struct dwp_unit units[] = {{skeletons.items[0].id, 0}, {skeletons.items[1].id, 1}};
     AUTO_CLOSE int fd = fixture_create("app.package");
     AUTO_DWP_REPORT struct dwp_report report = {0};
-    assert_ok(
-        dwp_write(&(struct dwp_request){units, 2, open_dwo, close_dwo, &skeletons}, fd, &report));
+    assert_ok(dwp_write(&(struct dwp_request){units, 2, open_dwo, close_dwo, &skeletons, 0}, fd,
+                        &report));
     close(program.fd);
 }
 
