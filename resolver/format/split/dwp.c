@@ -190,6 +190,12 @@ static void return_spare(struct job *job, struct dwarf_sections *sections)
     VECTOR_PUSH(&job->spares, TAKE(*sections));
 }
 
+static void close_input(const struct job *job, struct input *input)
+{
+    if (TAKE(input->is_open))
+        job->request->close(job->request->context, input->wants->input, input->file);
+}
+
 static void start_input(struct job *job, size_t index, struct input *input)
 {
     const struct dwp_request *request = job->request;
@@ -199,6 +205,8 @@ static void start_input(struct job *job, size_t index, struct input *input)
     input->error = request->open(request->context, input->wants->input, &input->file);
     if ((input->is_open = !input->error))
         input->error = read_input(input->file, input);
+    if (input->copy.reader.read)
+        close_input(job, input);
 }
 
 static void finish_input(struct job *job, struct input *input)
@@ -208,8 +216,7 @@ static void finish_input(struct job *job, struct input *input)
     package_close(&input->package);
     elf_close(&input->elf);
     buffer_clear(&input->copy.bytes);
-    if (input->is_open)
-        job->request->close(job->request->context, input->wants->input, input->file);
+    close_input(job, input);
 }
 
 /* Handing the turn over costs more than a small input does, so threads take them in runs. */
