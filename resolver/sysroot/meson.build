@@ -1,1 +1,2 @@
-resolver_sources += files('kept.c')
+resolver_sources += files('image.c', 'kept.c', 'layers.c', 'modules.c', 'nodes.c', 'programs.c',
+  'source_view.c', 'subject.c')

@@ -1,0 +1,38 @@
+/* The source files of several builds in one directory, as a debugger's global settings need. */
+#pragma once
+
+#include "dbgfs/closure.h"
+#include "dbgfs/sourcecode.h"
+#include "sysroot/nodes.h"
+
+/* One build's naming of a path. */
+struct source_claim {
+    const struct dbgfs_sourcecode *code;
+    const struct dbgfs_source_file *file;
+    size_t earlier; /* The claim to the same path before it, or its own index. */
+};
+
+/* Starts zeroed, and never changes once it is filled. */
+struct source_view {
+    /*
+     * For a bare core, its date; else 0. The files at the DWARF's own paths then stand in for those
+     * that no source has, unless a checksum or a later date shows that they were changed.
+     */
+    time_t dumped_at;
+    pthread_mutex_t lock;
+    bool is_filled;
+    struct node top;
+    VECTOR(struct dbgfs_sourcecode *) builds;
+    VECTOR(struct source_claim) claims;
+};
+
+void source_view_clear(struct source_view *view);
+
+/* Reads the modules' line tables, unless that was done. */
+void source_view_fill(struct source_view *view, struct dbgfs_resolver *resolver,
+                      const struct dbgfs_closure *closure);
+
+/* Opens the file of a claim. DBGFS_ABSENT unless each earlier claim gives the same bytes. */
+struct dbgfs_error *source_view_open(const struct source_view *view,
+                                     struct dbgfs_resolver *resolver, size_t claim,
+                                     struct dbgfs_blob **blob);
