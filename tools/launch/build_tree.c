@@ -58,6 +58,11 @@ void build_tree_show(enum client client, const struct texts *files, const char *
                 first->message);
         dbgfs_error_free(first);
     }
+    /* The program that is debugged may well create files. */
+    if (client != CLIENT_OTHER && showing.grafts.paths.count > 0)
+        say("%s takes no new entries while this gdb runs, since it needs split units shown there; "
+            "DWARF 4 or a newer gdb avoids that",
+            showing.grafts.paths.items[0]);
     struct dbgfs_error *error = grafts_seal(&showing.grafts);
     if (error) {
         /* Otherwise what the command writes there would be lost. */

@@ -1,6 +1,8 @@
 #include "launch/daemon.h"
 
+#include "base/path.h"
 #include "base/printable.h"
+#include "base/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -47,8 +49,31 @@ static void on_end(void *context)
         birth->service->on_end(birth->service->context);
 }
 
+static bool names_descriptor(const char *path, const char *number)
+{
+    const char *rest = text_after(path, "/dev/fd/") ?: text_after(path, "/proc/self/fd/");
+    return rest && path_below(rest, number);
+}
+
+/* Whoever reads a pipe that the caller has must not have to wait for the daemon too. */
+static void close_inherited(const struct dbgfs_options *options, int channel)
+{
+    AUTO_TEXTS struct texts numbers = {0};
+    dbgfs_error_free(directory_names(AT_FDCWD, "/proc/self/fd", &numbers));
+    VECTOR_EACH(number, &numbers) {
+        const int fd = (int)strtol(*number, NULL, 10);
+        bool is_needed =
+            fd <= STDERR_FILENO || fd == channel || names_descriptor(options->mountpoint, *number);
+        VECTOR_EACH(source, &options->sources)
+            is_needed |= names_descriptor(*source, *number);
+        if (!is_needed)
+            close(fd);
+    }
+}
+
 _Noreturn static void live(struct birth *birth)
 {
+    close_inherited(birth->service->options, birth->channel);
     /* The terminal's signals are for the command. */
     setsid();
     struct dbgfs_options options = *birth->service->options;
@@ -89,6 +114,25 @@ struct dbgfs_error *daemon_start(const struct service *service, enum daemon_life
         return NULL;
     daemon_stop(daemon);
     return error ? error : dbgfs_error_new(DBGFS_SYSTEM, "%s", message);
+}
+
+struct dbgfs_error *daemon_start_remover(const char *directory, struct daemon *daemon)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return dbgfs_error_errno("cannot start the daemon");
+    *daemon = (struct daemon){fork(), ends[1]};
+    if (daemon->pid == 0) {
+        close(ends[1]);
+        setsid();
+        TEMP_FAILURE_RETRY(read(ends[0], &(char){0}, 1));
+        directory_remove(directory);
+        _exit(EXIT_SUCCESS);
+    }
+    struct dbgfs_error *error =
+        daemon->pid < 0 ? dbgfs_error_errno("cannot start the daemon") : NULL;
+    close(ends[0]);
+    return error;
 }
 
 void daemon_stop(struct daemon *daemon)

@@ -18,5 +18,8 @@ enum daemon_life {
 struct dbgfs_error *daemon_start(const struct service *service, enum daemon_life life,
                                  struct daemon *daemon);
 
-/* Waits until a tethered daemon has unmounted and ended. */
+/* Starts one that only removes `directory` in the end, however this process ends. */
+struct dbgfs_error *daemon_start_remover(const char *directory, struct daemon *daemon);
+
+/* Waits until a tethered daemon has cleared up and ended. */
 void daemon_stop(struct daemon *daemon);

@@ -3,8 +3,6 @@
 #include "base/path.h"
 #include "format/core/root.h"
 
-#include <sys/stat.h>
-
 static char *find_on_path(const char *word)
 {
     AUTO_TEXTS struct texts directories = {0};
@@ -44,17 +42,6 @@ bool debugger_attaches(char *const *words)
                 return true;
     }
     return false;
-}
-
-void files_on_command_line(char *const *words, struct texts *paths)
-{
-    for (words++; *words; words++) {
-        const char *equals = strchr(*words, '=');
-        const char *path = **words == '-' && equals ? equals + 1 : *words;
-        struct stat status;
-        if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
-            texts_add(paths, path);
-    }
 }
 
 void debugger_add_setting(enum client client, struct texts *options, const char *format, ...)

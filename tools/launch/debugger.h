@@ -10,9 +10,6 @@ enum client debugger_identify(const char *word);
 /* Whether the debugger is told to attach to a process, which it cannot from a user namespace. */
 bool debugger_attaches(char *const *words);
 
-/* Adds the words that name regular files, also after "--option=". */
-void files_on_command_line(char *const *words, struct texts *paths);
-
 /* Adds the options that make the debugger look in `tree` first. They go before the user's. */
 void debugger_point(enum client client, const char *tree, bool trust, struct texts *options);
 

@@ -1,105 +1,150 @@
 #include "launch/launch.h"
 
+#include "base/path.h"
 #include "base/tree.h"
 #include "launch/build_tree.h"
-#include "launch/daemon.h"
 #include "launch/debugger.h"
-#include "launch/namespace.h"
-#include "launch/place.h"
+#include "launch/reach.h"
+#include "launch/session.h"
 #include "launch/supervise.h"
+#include "sysroot/layout.h"
 
 struct launch {
     struct invocation *invocation;
-    char *const *words;
+    const struct launch_plan *plan;
     enum client client;
-    struct texts files;   /* On the command line. */
-    char *tree;           /* Where it is mounted. */
-    struct texts options; /* For the debugger. */
-    struct daemon daemon;
+    struct texts files; /* The programs and cores on the command line. */
+    struct subjects subjects;
+    struct reach reach;
+    struct texts words; /* The command, and the options that go before its arguments. */
+    struct texts arguments;
 };
 
 static void launch_clear(struct launch *launch)
 {
-    daemon_stop(&launch->daemon);
+    reach_close(&launch->reach);
     texts_clear(&launch->files);
-    texts_clear(&launch->options);
-    free(launch->tree);
+    subjects_clear(&launch->subjects);
+    texts_clear(&launch->words);
+    texts_clear(&launch->arguments);
 }
 
-static void remove_place(void *launch)
+/* A debugger's subjects become the first sources, so that they have a sysroot. */
+static void read_command_line(struct launch *launch)
 {
-    rmdir(((struct launch *)launch)->tree);
+    const struct launch_plan *plan = launch->plan;
+    struct subjects *subjects = &launch->subjects;
+    for (char *const *word = plan->arguments; *word; word++)
+        texts_add(&launch->arguments, *word);
+    if (plan->core)
+        subjects_set_core(subjects, plan->core);
+    if (launch->client != CLIENT_OTHER)
+        subjects_find(launch->client, &launch->arguments, subjects);
+    if (subjects->program)
+        invocation_add_source(launch->invocation, subjects->program);
+    if (subjects->core) {
+        invocation_add_source(launch->invocation, subjects->core);
+        texts_add(&launch->files, subjects->core);
+    }
+    if (launch->client == CLIENT_OTHER && strchr(plan->command, '/'))
+        binaries_add(plan->command, &launch->files);
+    VECTOR_EACH(word, &launch->arguments)
+        binaries_add(*word, &launch->files);
 }
 
-static struct dbgfs_error *serve_tree(struct launch *launch, void (*on_end)(void *launch))
+/* Plain files have a sysroot only under its own name, which may need quoting. */
+static char *name_sysroot(const struct launch *launch)
 {
-    struct dbgfs_options *options = &launch->invocation->options;
-    options->mountpoint = launch->tree;
-    const struct service service = {.options = options, .on_end = on_end, .context = launch};
-    return daemon_start(&service, DAEMON_TETHERED, &launch->daemon);
+    const size_t number = launch->plan->number;
+    AUTO_FREE char *suffix = number ? text_format("%c%zu", SYSROOT_NUMBER_SIGN, number) : NULL;
+    char *path = text_format("%s/sysroot/" SYSROOT_FIRST "%s", launch->reach.tree, suffix ?: "");
+    if (!launch->reach.is_mounted) {
+        AUTO_FREE char *own = text_format("%s%s", path_base(launch->files.items[0]), suffix ?: "");
+        (void)!symlink(own, path);
+    }
+    return path;
 }
 
-/* A private mount, and options that point at it. It needs no namespace, so attaching works. */
-static struct dbgfs_error *reach_by_options(struct launch *launch)
+/* rr starts the debugger itself, and passes on the words after "--". */
+static struct dbgfs_error *hand_to_rr(struct launch *launch, const struct session *session)
 {
-    TRY(place_make(&launch->tree));
-    TRY(serve_tree(launch, remove_place));
-    debugger_point(launch->client, launch->tree, launch->invocation->options.trust,
-                   &launch->options);
+    if (!session->trust)
+        return dbgfs_error_new(DBGFS_LIMIT, "this is an rr trace, and replaying one runs the "
+                                            "recorded code; add --trust to allow that");
+    AUTO_TEXTS struct texts debugger = TAKE(launch->words);
+    AUTO_FREE char *mark = path_join(launch->subjects.core, "mmaps");
+    texts_split(&launch->words, "rr replay -d", " ");
+    texts_add(&launch->words, debugger.items[0]);
+    VECTOR_PUSH(&launch->words, access(mark, F_OK) == 0
+                                    ? path_absolute(launch->subjects.core)
+                                    : path_join(session->sysroot, SYSROOT_TRACE));
+    texts_add(&launch->words, "--");
+    for (size_t i = 1; i < debugger.count; i++)
+        texts_add(&launch->words, debugger.items[i]);
     return NULL;
 }
 
-/* A mount namespace with the tree in the place that every client knows. */
-static struct dbgfs_error *reach_by_namespace(struct launch *launch)
+static struct dbgfs_error *set_up_debugger(struct launch *launch)
 {
-    TRY(fuse_check());
-    TRY(dbgfs_error_wrap(namespace_enter(), "%s needs the tree at " DBGFS_SYSTEM_DIRECTORY,
-                         launch->words[0]));
-    struct grafts grafts = {0};
-    struct dbgfs_error *error = grafts_show(&grafts, DBGFS_SYSTEM_DIRECTORY, NULL);
-    struct dbgfs_error *sealing = grafts_seal(&grafts);
-    if (error)
-        dbgfs_error_free(sealing);
-    TRY(error ? error : sealing);
-    if (!(launch->tree = realpath(DBGFS_SYSTEM_DIRECTORY, NULL)))
-        return dbgfs_error_errno(DBGFS_SYSTEM_DIRECTORY);
-    return serve_tree(launch, NULL);
+    const struct subjects *subjects = &launch->subjects;
+    const bool trust = launch->invocation->options.trust;
+    debugger_point(launch->client, launch->reach.tree, trust, &launch->words);
+    const bool is_mounted = launch->reach.is_mounted;
+    if (!is_mounted && !subjects->core && !subjects->program)
+        return NULL;
+    AUTO_FREE char *sysroot = name_sysroot(launch);
+    const struct session session = {launch->client, subjects,   launch->reach.tree,
+                                    sysroot,        is_mounted, trust};
+    session_show_sources(&session, &launch->words);
+    if (!subjects->core)
+        return NULL;
+    TRY(session_check(&session));
+    if (session_has(&session, SYSROOT_TRACE))
+        return hand_to_rr(launch, &session);
+    if (!subjects->is_plain && !session_has(&session, SYSROOT_CORE) &&
+        !session_has(&session, SYSROOT_PROGRAM))
+        return dbgfs_error_new(DBGFS_ABSENT, "this file holds no core, and is no recording");
+    session_open_core(&session, &launch->words, &launch->arguments);
+    return NULL;
 }
 
 static void prepare_child(void *context)
 {
     const struct launch *launch = context;
-    if (launch->client == CLIENT_OTHER || geteuid() == 0 || !debugger_attaches(launch->words + 1))
-        build_tree_show(launch->client, &launch->files, launch->tree);
+    /* The tree answers for these servers, with a check of each file and one wait for all. */
+    unsetenv("DEBUGINFOD_URLS");
+    if (launch->client == CLIENT_OTHER || geteuid() == 0 ||
+        !debugger_attaches(launch->plan->arguments))
+        build_tree_show(launch->client, &launch->files, launch->reach.tree);
 }
 
-static struct dbgfs_error *run_words(struct invocation *invocation, char *const *words,
-                                     int *wait_status)
+static struct dbgfs_error *run_plan(struct invocation *invocation, const struct launch_plan *plan,
+                                    int *wait_status)
 {
     CLEANUP(launch_clear)
     struct launch launch = {.invocation = invocation,
-                            .words = words,
-                            .client = debugger_identify(words[0]),
-                            .daemon.lifeline = -1};
-    files_on_command_line(words, &launch.files);
-    TRY(launch.client == CLIENT_OTHER ? reach_by_namespace(&launch) : reach_by_options(&launch));
-
-    AUTO_VECTOR VECTOR(char *) all = {0};
-    VECTOR_PUSH(&all, words[0]);
-    VECTOR_EACH(option, &launch.options)
-        VECTOR_PUSH(&all, *option);
-    do
-        VECTOR_PUSH(&all, *++words);
-    while (*words);
+                            .plan = plan,
+                            .client = debugger_identify(plan->command),
+                            .reach.daemon.lifeline = -1};
+    read_command_line(&launch);
+    const struct reach_needs needs = {plan->command, launch.client != CLIENT_OTHER,
+                                      debugger_attaches(plan->arguments), &launch.files};
+    TRY(reach_open(&launch.reach, &invocation->options, &needs));
+    texts_add(&launch.words, plan->command);
+    if (launch.client != CLIENT_OTHER)
+        TRY(set_up_debugger(&launch));
+    VECTOR_EACH(argument, &launch.arguments)
+        texts_add(&launch.words, *argument);
+    VECTOR_PUSH(&launch.words, NULL);
     return supervise(
-        &(struct child_plan){all.items, invocation->file_limit, prepare_child, &launch},
+        &(struct child_plan){launch.words.items, invocation->file_limit, prepare_child, &launch},
         wait_status);
 }
 
-struct dbgfs_error *launch(struct invocation *invocation, char *const *words)
+struct dbgfs_error *launch(struct invocation *invocation, const struct launch_plan *plan)
 {
     int wait_status = 0;
-    TRY(run_words(invocation, words, &wait_status));
+    TRY(run_plan(invocation, plan, &wait_status));
     invocation->status = status_to_pass_on(wait_status);
     return NULL;
 }

@@ -3,5 +3,13 @@
 
 #include "command.h"
 
-/* Runs `words`, which end with NULL, and sets the invocation's status to the command's. */
-struct dbgfs_error *launch(struct invocation *invocation, char *const *words);
+struct launch_plan {
+    const char *command;
+    char *const *arguments; /* Ended by NULL. */
+    /* A core, recording or trace for a debugger to open, or NULL for any among its arguments. */
+    const char *core;
+    size_t number; /* Of the core in that file, from 1; or 0. */
+};
+
+/* Sets the invocation's status to the command's. */
+struct dbgfs_error *launch(struct invocation *invocation, const struct launch_plan *plan);

@@ -15,16 +15,21 @@ static void sweep(const char *prefix)
             rmdir(*path);
 }
 
-struct dbgfs_error *place_make(char **path)
+bool needs_no_quoting(const char *path)
 {
     static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-";
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+@";
+    return !path[strspn(path, plain)];
+}
+
+struct dbgfs_error *place_make(char **path)
+{
     AUTO_FREE char *prefix = text_format("dbgfs-run-%u-", getuid());
     sweep(prefix);
     const char *const parents[] = {getenv("TMPDIR"), getenv("XDG_RUNTIME_DIR"), "/tmp", "/dev/shm"};
     for (size_t i = 0; i < COUNT_OF(parents); i++) {
         AUTO_FREE char *parent = parents[i] ? realpath(parents[i], NULL) : NULL;
-        if (!parent || parent[strspn(parent, plain)])
+        if (!parent || !needs_no_quoting(parent))
             continue;
         AUTO_FREE char *made = text_format("%s/%sXXXXXX", parent, prefix);
         if (mkdtemp(made)) {
