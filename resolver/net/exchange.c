@@ -192,7 +192,10 @@ static struct dbgfs_error *perform(const struct net *net, struct exchange *excha
     struct dbgfs_error *error = supervise(net, &transfer);
     pump_stop(net->pump, &transfer.job);
     if (!error)
+        error = intake_flush(&transfer.intake);
+    if (!error)
         error = conclude(&transfer);
+    buffer_clear(&transfer.intake.unwritten);
     dbgfs_error_free(transfer.refusal);
     libcurl->easy_cleanup(transfer.job.easy);
     libcurl->slist_free_all(transfer.headers);

@@ -52,6 +52,7 @@ struct http_request {
     struct buffer *buffer;
     size_t buffer_limit;
     const char *magic;
+    uint32_t *crc; /* If set, gets the CRC-32 of what is written to `fd`. */
     /* If set, may refuse a success before its body is touched. It runs on the pump's thread. */
     struct dbgfs_error *(*accept)(void *context, const struct http_reply *reply);
     void *context;

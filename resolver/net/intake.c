@@ -4,12 +4,17 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <isa-l/crc.h>
 #include <stdio.h>
 #include <strings.h>
 #include <sys/param.h>
 #include <sys/statvfs.h>
 
 /* Ends a body that has no length and no end. */
+enum {
+    WRITE_SIZE = 256 << 10
+};
+
 static const uint64_t UNTOLD_SIZE_LIMIT = UINT64_C(4) << 30;
 static const size_t UNWANTED_BODY_LIMIT = 64 << 10;
 
@@ -152,6 +157,16 @@ static struct dbgfs_error *wrong_kind(void)
     return dbgfs_error_new(DBGFS_SYSTEM, "the server sent another kind of file than was asked for");
 }
 
+struct dbgfs_error *intake_flush(struct intake *intake)
+{
+    const struct exchange *exchange = intake->exchange;
+    const size_t size = TAKE(intake->unwritten.count);
+    if (size == 0)
+        return NULL;
+    return file_write(*exchange->request->fd, exchange->received - size, intake->unwritten.items,
+                      size);
+}
+
 static struct dbgfs_error *store(struct intake *intake, const char *bytes, size_t size)
 {
     struct exchange *exchange = intake->exchange;
@@ -167,14 +182,13 @@ static struct dbgfs_error *store(struct intake *intake, const char *bytes, size_
     const size_t magic = request->magic ? strlen(request->magic) : 0;
     if (at < magic && memcmp(request->magic + at, bytes, MIN(magic - at, size)) != 0)
         return wrong_kind();
-    if (request->fd)
-        TRY(file_write(*request->fd, at, bytes, size));
-    else
-        buffer_append(request->buffer, bytes, size);
+    if (request->crc)
+        *request->crc = crc32_gzip_refl(at ? *request->crc : 0, (const uint8_t *)bytes, size);
+    buffer_append(request->fd ? &intake->unwritten : request->buffer, bytes, size);
     exchange->received += size;
     if (request->fd && request->watch)
         request->watch->done = exchange->received;
-    return NULL;
+    return intake->unwritten.count >= WRITE_SIZE ? intake_flush(intake) : NULL;
 }
 
 struct dbgfs_error *intake_take(struct intake *intake, const char *bytes, size_t size)

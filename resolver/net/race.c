@@ -80,6 +80,7 @@ static struct dbgfs_error *try_server(struct runner *runner)
     const struct http_request request = {.to_store = true,
                                          .fd = &query->fd,
                                          .magic = query->magic,
+                                         .crc = query->crc,
                                          .accept = claim_turn,
                                          .context = runner,
                                          .watch = &runner->watch};

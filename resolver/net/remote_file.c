@@ -8,6 +8,7 @@
 
 enum {
     BLOCK = 64 << 10,
+    PASSING_SPAN = 1 << 20,
     LONGEST_SPAN = 8 << 20,
     CACHE_SIZE = 64 << 20,
 };
@@ -117,6 +118,10 @@ static struct span plan_span(const struct remote_file *file, uint64_t offset, si
 /* Lets go of the lock meanwhile, so that other threads read and fetch other spans. */
 static struct dbgfs_error *load_span(struct remote_file *file, struct span planned)
 {
+    /* A long sequential read does not come back, and many files may be open at once. */
+    struct span *passed = planned.offset > 0 ? span_at(file, planned.offset - 1) : NULL;
+    if (passed && passed->bytes && passed->size >= PASSING_SPAN)
+        drop_span(file, passed);
     make_room(file, planned.size);
     add_span(file, planned);
     AUTO_BUFFER struct buffer bytes = {0};

@@ -140,7 +140,7 @@ void archives_list(struct site *site, struct inventory *inventory)
     if (site->source->resolver->options->offline) {
         if (site->nature == NATURE_UNKNOWN)
             VECTOR_PUSH(&inventory->notes,
-                        text_format("%s: offline, and the cache has no listing of it", name));
+                        text_format("%s: offline, and the cache knows nothing of it", name));
         return;
     }
     CLEANUP(listing_clear) struct listing listing = {.site = site};

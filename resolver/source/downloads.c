@@ -31,7 +31,10 @@ struct errand {
     struct dbgfs_resolver *resolver;
     struct site *const *sites;
     const struct want *want;
-    unsigned roles; /* Of the last download that was checked. */
+
+    /* Of the last download. */
+    unsigned roles;
+    uint32_t crc;
 };
 
 void download_clear(struct download *download)
@@ -133,12 +136,12 @@ static struct dbgfs_error *keep(const struct errand *errand, struct site *site, 
                                 struct download *download)
 {
     const struct want *want = errand->want;
-    struct trailer trailer = {.is_makeshift = want->kind == DEBUGINFOD_DEBUGINFO &&
+    struct trailer trailer = {.crc = errand->crc,
+                              .is_makeshift = want->kind == DEBUGINFOD_DEBUGINFO &&
                                               !(errand->roles & (DBGFS_DWARF | DBGFS_SUPPLEMENT))};
     struct extent contents;
     TRY(extent_of_file(draft->fd, &contents));
     site->received += contents.size;
-    TRY(extent_crc32(contents, &trailer.crc));
     TRY(file_write(draft->fd, contents.size, &trailer, sizeof trailer));
     AUTO_BLOB struct dbgfs_blob *cached = NULL;
     TRY(draft_commit(errand->resolver->cache, draft, site_key(site, "download", want->path),
@@ -161,6 +164,7 @@ struct dbgfs_error *downloads_fetch(struct site *const *sites, size_t count,
     const struct debuginfod_query query = {.path = want->path,
                                            .fd = draft.fd,
                                            .magic = magic_of(want),
+                                           .crc = &errand.crc,
                                            .verify = needed_roles[want->kind] ? check : NULL,
                                            .answered = note_outcome,
                                            .context = &errand,
