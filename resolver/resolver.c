@@ -12,7 +12,8 @@
 static struct dbgfs_error *cover(struct dbgfs_resolver *resolver)
 {
     const char *mountpoint = resolver->options->mountpoint;
-    if (!mountpoint)
+    /* A descriptor stands for a mount that is made already. */
+    if (!mountpoint || text_after(mountpoint, "/dev/fd/"))
         return NULL;
     AUTO_FREE char *cache = realpath(cache_directory(resolver->cache), NULL);
     if (cache && path_below(cache, mountpoint))

@@ -71,7 +71,10 @@ bool downloads_recall(struct site *site, const char *path, struct download *down
 {
     const struct digest key = site_key(site, "download", path);
     AUTO_BLOB struct dbgfs_blob *cached = cache_get(site->source->resolver->cache, &key);
-    return cached && !dbgfs_failed(unwrap(site, path, cached, download));
+    struct dbgfs_error *error = cached ? unwrap(site, path, cached, download) : NULL;
+    const bool is_found = cached && !error;
+    dbgfs_error_free(error);
+    return is_found;
 }
 
 /* A package has no build ID, but it must hold a unit of the build, if its units are known. */
@@ -170,7 +173,9 @@ struct dbgfs_error *downloads_fetch(struct site *const *sites, size_t count,
                                            .context = &errand,
                                            .watch = &transfer.watch};
     size_t winner = 0;
-    TRY(site_reported(transfer_error(debuginfod_fetch(servers.items, count, &query, &winner))));
+    struct dbgfs_error *error = debuginfod_fetch(servers.items, count, &query, &winner);
+    if (error)
+        return site_reported(transfer_error(error));
     return keep(&errand, sites[winner], &draft, download);
 }
 

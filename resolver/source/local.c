@@ -37,9 +37,10 @@ static char *path_of_url(const char *url)
     char *path = text_copy(text_after(encoded, "localhost/") ? strchr(encoded, '/') : encoded);
     char *out = path;
     for (const char *in = path; *in; in++) {
-        const char digits[] = {'0', '0', in[1], in[1] ? in[2] : '\0'};
+        char digits[4] = {'0', '0'};
+        memcpy(digits + 2, in + 1, strnlen(in + 1, 2));
         const struct dbgfs_id byte = dbgfs_id_parse(digits, *in == '%' ? sizeof digits : 0);
-        *out++ = byte.size ? (char)byte.bytes[1] : *in;
+        *out++ = (char)(byte.size ? byte.bytes[1] : *in);
         in += byte.size;
     }
     *out = '\0';

@@ -30,6 +30,7 @@ static struct dbgfs_error *survey_site(struct site *site, struct dbgfs_file *fil
         VECTOR_EACH(each, &unfinished)
             if (each->progress == DBGFS_UNSEEN)
                 TRY(index_root(&quest, each, DEPTH_SURVEY));
+        TRY(quest_flush(&quest));
     } while (quest.met_other);
     return dbgfs_error_wrap(catalog_get(resolver->catalog, &root.key, file), "%s",
                             site->source->name);

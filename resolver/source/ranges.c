@@ -81,6 +81,7 @@ static struct dbgfs_error *read_chunk(struct ranges *ranges, uint64_t offset, vo
     if (cached)
         return transfer_error(extent_read(cached->extent, skip, bytes, size));
     AUTO_BUFFER struct buffer chunk = {0};
+    VECTOR_RESERVE(&chunk, CHUNK_SIZE);
     TRY(fetch_chunk(ranges, offset - skip, &chunk));
     memcpy(bytes, chunk.items + skip, size);
     return NULL;

@@ -78,10 +78,3 @@ void transfers_describe(struct transfers *transfers, struct texts *lines)
                 lines, text_format("downloading %s: %" PRIu64 "%s bytes", each->name, done, whole));
     }
 }
-
-struct dbgfs_error *transfer_error(struct dbgfs_error *error)
-{
-    if (dbgfs_error_is_damage(error))
-        error->code = DBGFS_SYSTEM;
-    return error;
-}

@@ -37,4 +37,9 @@ DEFINE_AUTO(struct transfer, transfer_end)
 void transfers_describe(struct transfers *transfers, struct texts *lines);
 
 /* Makes an error of the network layer one that no file is blamed for. NULL stays NULL. */
-struct dbgfs_error *transfer_error(struct dbgfs_error *error);
+static inline struct dbgfs_error *transfer_error(struct dbgfs_error *error)
+{
+    if (dbgfs_error_is_damage(error))
+        error->code = DBGFS_SYSTEM;
+    return error;
+}

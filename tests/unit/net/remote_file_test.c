@@ -39,7 +39,7 @@ static void sequential_reads_take_few_requests_and_bounded_memory(void **state)
         assert_reads_as(file, "www/file", offset, 1 << 15);
     assert_in_range(faulty_count(server, "GET"), 10, 17);
     assert_int_equal(watch.done, file.size);
-    assert_reads_as(file, "www/file", 0, 1);
+    assert_reads_as(file, "www/file", file.size / 2, 1);
     assert_true(watch.done > file.size);
     file.reader->destroy(file.reader);
 }
