@@ -9,7 +9,8 @@
 
 enum {
     MAX_NEIGHBOURS_SIZE = 256 << 20,
-    MIN_REACH = 16, /* In members, or else in MiB of a stream. */
+    MAX_SHARED_SIZE = 32 << 20, /* A larger file has a pass to itself, and holds nobody up. */
+    MIN_REACH = 16,             /* In members, or else in MiB of a stream. */
     MIB = 1 << 20,
 };
 
@@ -145,10 +146,17 @@ static struct dbgfs_error *unpack_member(struct dbgfs_resolver *resolver,
         return NULL;
     AUTO_BLOB struct dbgfs_blob *outer = NULL;
     TRY(extract(resolver, container, &outer));
-    /* Damage among the neighbours need not be in the way of the file itself. */
-    if (recent_count_pass(&resolver->recent, &container->key) > 0 &&
-        !dbgfs_failed(unpack_pass(resolver, outer, container, true, file, blob)))
-        return NULL;
+    const bool is_repeat = recent_count_pass(&resolver->recent, &container->key) > 0;
+    if (is_repeat && file->size < MAX_SHARED_SIZE) {
+        /* These passes take turns, since one may bring what the next was for. */
+        const struct digest passes = dbgfs_member_key(&container->key, UINT64_MAX);
+        AUTO_CLAIM struct claim *turn = claim_take(&resolver->claims, &passes, true,
+                                                   text_format("reading %s", container->origin));
+        /* Damage among the neighbours need not be in the way of the file itself. */
+        if ((*blob = cache_get(resolver->cache, &file->key)) ||
+            !dbgfs_failed(unpack_pass(resolver, outer, container, true, file, blob)))
+            return NULL;
+    }
     return unpack_pass(resolver, outer, container, false, file, blob);
 }
 
