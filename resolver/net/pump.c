@@ -74,13 +74,22 @@ static void *run(void *context)
     return NULL;
 }
 
+/* On a thread of its own: OpenSSL leaks the state of one that ends while the process exits. */
+static void *initialize(void *code)
+{
+    *(CURLcode *)code = libcurl->global_init(CURL_GLOBAL_DEFAULT);
+    return NULL;
+}
+
 static struct dbgfs_error *start_once(struct pump *pump)
 {
     LOCK(&pump->lock);
     if (pump->multi)
         return NULL;
     TRY(libcurl_load());
-    const CURLcode code = libcurl->global_init(CURL_GLOBAL_DEFAULT);
+    CURLcode code = CURLE_FAILED_INIT;
+    TRY(thread_start(&pump->thread, initialize, &code));
+    pthread_join(pump->thread, NULL);
     if (code != CURLE_OK)
         return dbgfs_error_new(DBGFS_SYSTEM, "cannot start curl: %s", libcurl->easy_strerror(code));
     pump->multi = memory_check(libcurl->multi_init());

@@ -209,3 +209,12 @@ def test_a_name_without_an_id_is_never_sent(dbgfs, server):
     assert mount.read("home/me/secret-project.debug") is None
     assert mount.debuginfo(ABSENT_ID) is None
     assert requests_for(server, "") == [f"GET /buildid/{ABSENT_ID}/debuginfo"]
+
+
+def test_a_gsym_is_fetched_and_checked(dbgfs, app, other, server):
+    gsym = dbgfs.mount(app.debug).read(f"buildid/{app.build_id}/gsym")
+    for program in [app, other]:
+        put(server.root, program.build_id, "gsym", gsym)
+    mount = dbgfs.mount(server.url)
+    assert mount.read(f"buildid/{app.build_id}/gsym") == gsym
+    assert not os.path.exists(mount / f"buildid/{other.build_id}/gsym")
