@@ -10,6 +10,7 @@
 #include "base/tree.h"
 #include "caller.h"
 #include "dbgfs/remote.h"
+#include "dbgfs/units.h"
 #include "format/core/core.h"
 #include "format/core/libraries.h"
 #include "format/core/root.h"
@@ -87,16 +88,16 @@ static struct known_program *read_program(const struct survey *survey, const cha
                : programs_read_disk(&survey->request->tree->programs, fd);
 }
 
-/* `id` is what a core says, or NULL to take the file's word. */
-static void add_module(const struct survey *survey, const char *path, const struct dbgfs_id *id)
+/* `mapped` is what a core says, or NULL to take the file's word. */
+static void add_module(const struct survey *survey, const char *path,
+                       const struct core_module *mapped)
 {
     AUTO_KNOWN struct known_program *known = read_program(survey, path);
-    if (!id && known)
-        id = &known->program.id;
+    const struct dbgfs_id *id = mapped ? &mapped->build_id : known ? &known->program.id : NULL;
     if (!id || id->size == 0 || !is_new(survey, id->bytes, id->size))
         return;
     const bool is_on_disk = known && dbgfs_id_equal(&known->program.id, id);
-    if (!is_on_disk)
+    if (!is_on_disk && mapped && mapped->kind != MODULE_VDSO)
         VECTOR_PUSH(survey->needs, (struct dbgfs_key){.kind = DBGFS_KEY_EXECUTABLE, .id = *id});
     if (!is_on_disk || !known->program.has_dwarf)
         VECTOR_PUSH(survey->needs, (struct dbgfs_key){.kind = DBGFS_KEY_DEBUGINFO, .id = *id});
@@ -107,11 +108,8 @@ static void add_core(const struct survey *survey, const struct elf *elf)
     AUTO_CORE struct core core = {0};
     dbgfs_error_free(core_read(elf, &core));
     /* Debuggers go in the order of loading, which is mostly that of falling addresses. */
-    for (size_t i = core.modules.count; i-- > 0;) {
-        const struct core_module *module = &core.modules.items[i];
-        if (module->kind != MODULE_VDSO)
-            add_module(survey, module->path, &module->build_id);
-    }
+    for (size_t i = core.modules.count; i-- > 0;)
+        add_module(survey, core.modules.items[i].path, &core.modules.items[i]);
 }
 
 static void add_libraries(const struct survey *survey, const char *program)
@@ -239,15 +237,29 @@ struct batch {
     struct needs needs;
 };
 
-/* The ready form draws in the supplementary file and the units. The caller will hear of failures.
- */
-static struct dbgfs_error *fetch(void *context, size_t index)
+/* It only downloads: ready forms take memory and time, and the caller may never want them. */
+static struct dbgfs_error *fetch(struct dbgfs_resolver *resolver, const struct dbgfs_key *key)
+{
+    AUTO_FILE struct dbgfs_file file = {0};
+    TRY(dbgfs_find(resolver, key, &file));
+    AUTO_FILE struct dbgfs_file further = {0};
+    if (file.link)
+        return dbgfs_find_supplement(resolver, &file, &further);
+    AUTO_PROGRAM struct dbgfs_program program = {0};
+    if (file.roles & DBGFS_HAS_SKELETONS)
+        TRY(dbgfs_program_of(resolver, &file, &program));
+    /* One unit brings the whole package. */
+    return program.skeletons.count > 0
+               ? dbgfs_find_unit(resolver, program.skeletons.items, &further)
+               : NULL;
+}
+
+/* The caller hears of a failure when it asks for that file. */
+static struct dbgfs_error *fetch_one(void *context, size_t index)
 {
     const struct batch *batch = context;
-    AUTO_BLOB struct dbgfs_blob *blob = NULL;
     if (!batch->prefetcher->is_stopped)
-        dbgfs_error_free(dbgfs_get(batch->prefetcher->resolver, &batch->needs.items[index],
-                                   DBGFS_READY, NULL, &blob));
+        dbgfs_error_free(fetch(batch->prefetcher->resolver, &batch->needs.items[index]));
     return NULL;
 }
 
@@ -266,7 +278,7 @@ static void *work(void *context)
     for (struct notice notice; take_notice(prefetcher, &notice);) {
         struct batch batch = {.prefetcher = prefetcher};
         foresee(&prefetcher->foresight, &notice.request, &notice.id, &batch.needs);
-        dbgfs_error_free(parallel_for_wide(batch.needs.count, WIDTH, fetch, &batch));
+        dbgfs_error_free(parallel_for_wide(batch.needs.count, WIDTH, fetch_one, &batch));
         free(batch.needs.items);
     }
     return NULL;
@@ -274,7 +286,8 @@ static void *work(void *context)
 
 void prefetcher_notice(struct prefetcher *prefetcher, const struct request *request)
 {
-    if (!request->caller || !dbgfs_has_remote(prefetcher->resolver))
+    if (!request->caller || request->tree->options->offline ||
+        !dbgfs_has_remote(prefetcher->resolver))
         return;
     struct notice notice = {*request, id_in_path(request->path)};
     notice.request.path = "";

@@ -69,12 +69,11 @@ static struct dbgfs_error *copy_sparse(struct extent from, int fd)
 struct dbgfs_error *disk_copy(struct dbgfs_blob *blob, const char *path, mode_t mode,
                               struct output_file *file)
 {
-    TRY(output_file_start(path, mode, file));
     struct sniffed sniffed;
-    struct dbgfs_error *error = sniff_extent(blob->extent, &sniffed);
-    if (!error)
-        error =
-            (sniffed.content == CONTENT_CORE ? copy_sparse : extent_copy)(blob->extent, file->fd);
+    TRY(blame_change(sniff_extent(blob->extent, &sniffed), blob));
+    const bool is_core = sniffed.content == CONTENT_CORE;
+    TRY(output_file_start(path, is_core ? 0600 : mode, file));
+    struct dbgfs_error *error = (is_core ? copy_sparse : extent_copy)(blob->extent, file->fd);
     return dbgfs_error_wrap(blame_change(error, blob), "%s", path);
 }
 

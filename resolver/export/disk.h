@@ -13,7 +13,7 @@ struct dbgfs_error *disk_prepare(const char *directory, const char *name, char *
 /* Passes on the outcome of reading `blob`, or gives DBGFS_CORRUPT if the blob has changed. */
 struct dbgfs_error *blame_change(struct dbgfs_error *error, struct dbgfs_blob *blob);
 
-/* Starts `file`, with the blob's bytes in it. */
+/* Starts `file`, with the blob's bytes in it. A core holds secrets, so it gets mode 0600. */
 struct dbgfs_error *disk_copy(struct dbgfs_blob *blob, const char *path, mode_t mode,
                               struct output_file *file);
 

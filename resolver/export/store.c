@@ -121,8 +121,10 @@ static struct dbgfs_error *write_originals(void *context, size_t index)
     const struct export *export = context;
     const struct store *store = export->store;
     struct build *build = &export->builds.items[index];
-    CLEANUP(original_clear) struct original debug = {.key = {DBGFS_KEY_DEBUGINFO, build->id}};
-    CLEANUP(original_clear) struct original code = {.key = {DBGFS_KEY_EXECUTABLE, build->id}};
+    CLEANUP(original_clear)
+    struct original debug = {.key = {.kind = DBGFS_KEY_DEBUGINFO, .id = build->id}};
+    CLEANUP(original_clear)
+    struct original code = {.key = {.kind = DBGFS_KEY_EXECUTABLE, .id = build->id}};
     open_original(export, &debug);
     open_original(export, &code);
     /* A clash in either keeps both out, so that no directory mixes two builds. */

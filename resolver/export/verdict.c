@@ -114,8 +114,11 @@ struct dbgfs_error *packages_merge(struct extent held, struct extent offered, in
     AUTO_VECTOR struct unit_list units = {0};
     for (size_t i = 0; i < COUNT_OF(packages); i++)
         TRY(list_units(packages[i], i, &units));
-    const struct dwp_request request = {units.items, units.count, open_package, close_package,
-                                        packages};
+    const struct dwp_request request = {.units = units.items,
+                                        .count = units.count,
+                                        .open = open_package,
+                                        .close = close_package,
+                                        .context = packages};
     AUTO_DWP_REPORT struct dwp_report report = {0};
     return dwp_write(&request, fd, &report);
 }

@@ -56,8 +56,8 @@ static struct dbgfs_error *fetch(void *context, size_t index)
 }
 
 static struct dbgfs_error *take_source(void *prefetch, const struct dbgfs_sourcecode *code,
-                                        const struct dbgfs_source_file *file,
-                                        const struct dbgfs_source_text *text)
+                                       const struct dbgfs_source_file *file,
+                                       const struct dbgfs_source_text *text)
 {
     (void)code, (void)file;
     take_in(prefetch, text->blob);

@@ -11,7 +11,7 @@
 enum {
     MAX_LINKS = 40,
     TWIN_SIZE = 64 << 10,
-    USUAL_MTIME = 1, /* As in a mount: gdb warns of a program that is newer than its core. */
+    USUAL_MTIME = 1, /* As in a mount. */
 };
 
 void copier_clear(struct copier *copier)
@@ -123,6 +123,10 @@ static struct dbgfs_error *copy_path(struct copier *copier, const char *path, in
     }
     if (answer.shape == SHAPE_DIRECTORY)
         return write_directory(copier, path);
+    /* gdb warns of a program that is newer than its core, and of a debug file older than its
+     * source. */
+    if (!text_equal(path_base(path), READY_DEBUG))
+        answer.modified = 0;
     if (answer.shape == SHAPE_FILE)
         return write_file(copier, path, &answer);
     AUTO_FREE char *parent = path_parent(path);

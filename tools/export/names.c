@@ -1,6 +1,7 @@
 #include "export/names.h"
 
 #include "area.h"
+#include "areas/sources.h"
 #include "base/path.h"
 #include "base/tree.h"
 #include "store/labels.h"
@@ -47,7 +48,7 @@ static char *beside(const struct dbgfs_file *debug, const char *name)
 
 char *names_source_directory(const struct dbgfs_file *debug)
 {
-    return beside(debug, "source");
+    return beside(debug, debug->id.size == 0 ? FILE_SOURCES : "source");
 }
 
 static char *unit_name(const struct dbgfs_id *id)

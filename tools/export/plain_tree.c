@@ -8,8 +8,7 @@
 #include "export/source_walk.h"
 
 enum {
-    WIDTH = 8,
-    MAX_DEPTH = 256,
+    MAX_DEPTH = 256
 };
 
 /* Adds all that the tree lists in a directory and below it. */
@@ -75,7 +74,7 @@ struct dbgfs_error *plain_tree_fill(struct dbgfs_resolver *resolver,
     names_of_closure(closure, &names, &tally->gaps);
     VECTOR_EACH(file, &plan->files)
         add_sysroot(&copier, *file, &names);
-    TRY(parallel_for_wide(names.count, WIDTH, copy_one, &(struct copying){&copier, names}));
+    TRY(parallel_for(names.count, copy_one, &(struct copying){&copier, names}));
 
     AUTO_SOURCE_WALK struct source_walk walk = {.resolver = resolver,
                                                 .reach = plan->reach,
