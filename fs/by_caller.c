@@ -121,9 +121,27 @@ static struct dbgfs_error *answer_from(const struct request *request, enum evide
     return NULL;
 }
 
+/* A debugger asks for a package for each of its libraries, and hardly any has skeletons. */
+static bool is_idle_guess(const struct request *request)
+{
+    const char *name = path_base(request->path);
+    enum client client = CLIENT_OTHER;
+    if (!text_ends_with(name, ".dwp") || !caller_client(request, &client) || client == CLIENT_OTHER)
+        return false;
+    AUTO_FREE char *stem = memory_check(strndup(name, strlen(name) - strlen(".dwp")));
+    AUTO_CALLER_PROGRAMS struct caller_programs namesakes = {.only_name = stem};
+    caller_programs_find(request, EVIDENCE_OPEN, &namesakes);
+    VECTOR_EACH(program, &namesakes)
+        if (has_package(program, name))
+            return false;
+    return namesakes.count > 0;
+}
+
 struct dbgfs_error *answer_by_caller(const struct request *request, enum claim_of_name *claim,
                                      struct answer *answer)
 {
+    if (is_idle_guess(request))
+        return NULL;
     /* A debugger asks for a program's package before its units, and that looks at it afresh. */
     AUTO_CALLER_PROGRAMS struct caller_programs remembered = {0};
     if (text_ends_with(request->path, ".dwo"))

@@ -21,10 +21,11 @@ static char *proc_path(const struct request *request, const char *name)
  * Units and the tree's own files say nothing of what the caller reads. And closing any descriptor
  * of the catalog would drop all of SQLite's locks on it.
  */
-static bool is_left_alone(const struct request *request, const char *path)
+static bool is_left_alone(const struct request *request, const char *path, const char *only_name)
 {
     const char *mountpoint = request->tree->options->mountpoint;
-    return text_after(path_base(path), CATALOG_NAME) || text_ends_with(path, ".dwo") ||
+    return (only_name && !text_after(path_base(path), only_name)) ||
+           text_after(path_base(path), CATALOG_NAME) || text_ends_with(path, ".dwo") ||
            (mountpoint && path_below(path, mountpoint));
 }
 
@@ -43,7 +44,7 @@ static void add_linked(const struct request *request, const char *link,
 {
     AUTO_FREE char *path = link_read(link);
     AUTO_CLOSE int fd = -1;
-    if (!path || *path != '/' || is_left_alone(request, path) ||
+    if (!path || *path != '/' || is_left_alone(request, path, found->only_name) ||
         dbgfs_failed(root_open(NULL, link, &fd, NULL)))
         return;
     if (text_ends_with(path, " (deleted)"))
@@ -56,7 +57,7 @@ static void add_named(const struct request *request, const char *path,
 {
     AUTO_FREE char *root = request->caller ? proc_path(request, "root") : NULL;
     AUTO_CLOSE int fd = -1;
-    if (found->count < MAX_FILES && !is_left_alone(request, path) &&
+    if (found->count < MAX_FILES && !is_left_alone(request, path, found->only_name) &&
         !dbgfs_failed(root_open(root, path, &fd, NULL)))
         add_open_file(request, path, fd, found);
 }

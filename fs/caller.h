@@ -18,6 +18,7 @@ struct caller_program {
 
 struct caller_programs {
     VECTOR_FIELDS(struct caller_program);
+    const char *only_name; /* If set, files whose names start otherwise are not even opened. */
 };
 
 void caller_programs_find(const struct request *request, enum evidence evidence,

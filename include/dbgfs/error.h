@@ -33,6 +33,7 @@ struct dbgfs_error *dbgfs_error_errno(const char *format, ...) DBGFS_PRINTF(1) D
 struct dbgfs_error *dbgfs_error_wrap(struct dbgfs_error *error, const char *format, ...)
     DBGFS_PRINTF(2);
 
+struct dbgfs_error *dbgfs_error_copy(const struct dbgfs_error *error) DBGFS_NEW_ERROR;
 void dbgfs_error_free(struct dbgfs_error *error);
 
 /* If `*error` has this code, frees it, sets it to NULL and returns true. */

@@ -31,6 +31,14 @@ struct dbgfs_error *dbgfs_error_wrap(struct dbgfs_error *error, const char *form
     return error;
 }
 
+struct dbgfs_error *dbgfs_error_copy(const struct dbgfs_error *error)
+{
+    struct dbgfs_error *copy = NEW(struct dbgfs_error);
+    *copy = *error;
+    copy->message = text_copy(error->message);
+    return copy;
+}
+
 void dbgfs_error_free(struct dbgfs_error *error)
 {
     if (error)

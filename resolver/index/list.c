@@ -22,7 +22,7 @@ static struct dbgfs_error *sweep_one(void *context, size_t index)
     struct sweep *sweep = context;
     const struct dbgfs_file *root = &sweep->roots.items[index];
     struct dbgfs_error *error = index_root(&sweep->quest, root, sweep->depth);
-    if (error && error->code != DBGFS_STALE)
+    if (error && error->code != DBGFS_STALE && !error->is_reported)
         source_complain(sweep->quest.resolver->sources.items[root->source], error->message);
     dbgfs_error_free(error);
     return NULL;

@@ -148,7 +148,7 @@ static void index_or_note(struct search *search, const struct dbgfs_file *root, 
     struct dbgfs_error *error = index_root(search->quest, root, depth);
     if (!error || (!is_lead && dbgfs_error_catch(&error, DBGFS_STALE)))
         return;
-    if (error->code != DBGFS_STALE)
+    if (error->code != DBGFS_STALE && !error->is_reported)
         source_complain(search->quest->resolver->sources.items[root->source], error->message);
     LOCK(&search->lock);
     if (!search->failure && error->code != DBGFS_ABSENT)

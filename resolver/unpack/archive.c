@@ -77,7 +77,7 @@ static la_int64_t on_seek(struct archive *archive, void *context, la_int64_t off
 static struct dbgfs_error *failure(struct state *state)
 {
     if (state->input_error)
-        return dbgfs_error_new(state->input_error->code, "%s", state->input_error->message);
+        return dbgfs_error_copy(state->input_error);
     if (state->ran_out)
         return dbgfs_error_new(DBGFS_TRUNCATED, "truncated at byte %" PRIu64,
                                state->unpacker->container->extent.size);

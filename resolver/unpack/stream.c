@@ -92,7 +92,7 @@ static struct dbgfs_error *fill(struct stream *stream)
         return NULL;
     const struct dbgfs_error *error = stream->chunk->error;
     if (error)
-        return dbgfs_error_new(error->code, "%s", error->message);
+        return dbgfs_error_copy(error);
     stream->checked = stream->position;
     return NULL;
 }

@@ -80,7 +80,7 @@ static struct dbgfs_error *add_type(struct adopter *adopter, const struct dwp_ro
 {
     struct package *package = adopter->package;
     if (package->types_error)
-        return dbgfs_error_new(package->types_error->code, "%s", package->types_error->message);
+        return dbgfs_error_copy(package->types_error);
     struct dwp_row row;
     if (!dwp_index_find(&package->types, signature, &row))
         return NULL; /* Clients show that one type as unknown, and read the rest. */
