@@ -9,7 +9,9 @@
  * installed for: the other would import from the sysroot.
  */
 static const char loader[] =
-    "import gdb, os, re\\n"
+    "import gdb, os, re, warnings\\n"
+    /* The scripts may be for an older Python than this gdb's. */
+    "warnings.filterwarnings('ignore', category=SyntaxWarning)\\n"
     "scripts = [(name, top, os.path.join(directory, name))\\n"
     "    for top in (gdb.parameter('data-directory') + '/auto-load', '/usr/share/gdb/auto-load')\\n"
     "    for directory, _, names in os.walk(top) for name in names if name.endswith('-gdb.py')]\\n"

@@ -8,11 +8,11 @@ from typing import Mapping
 
 from .commands import Word, write
 
-SYSTEM = ["/usr", "/etc"]
 LINKS = {name: os.readlink(f"/{name}") for name in ["bin", "sbin", "lib", "lib64"] if os.path.islink(f"/{name}")}
 ENVIRONMENT = ["PATH=/usr/bin:/usr/sbin", "HOME=/tmp", "LC_ALL=C"]
 
 Binds = Mapping[Word, Word]  # from a path inside to one outside
+SYSTEM: Binds = {"/usr": "/usr", "/etc": "/etc"}
 
 
 def bubblewrap(binds: Binds) -> list[Word]:
@@ -21,7 +21,7 @@ def bubblewrap(binds: Binds) -> list[Word]:
                          "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--chdir", "/tmp"]
     for name, target in LINKS.items():
         words += ["--symlink", target, f"/{name}"]
-    for inside, outside in {**{path: path for path in SYSTEM}, **binds}.items():
+    for inside, outside in {**SYSTEM, **binds}.items():
         words += ["--ro-bind", outside, inside]
     return words
 
@@ -33,10 +33,10 @@ def runc(binds: Binds, *, fuse: bool = False) -> list[Word]:
     for name, target in LINKS.items():
         (bundle / "root" / name).symlink_to(target)
     device = {"type": "c", "major": 10, "minor": 229}
-    mounts = [{"destination": path, "type": kind, "source": kind}
+    mounts: list[object] = [{"destination": path, "type": kind, "source": kind}
               for path, kind in [("/proc", "proc"), ("/dev", "tmpfs"), ("/dev/pts", "devpts"), ("/tmp", "tmpfs")]]
     mounts += [{"destination": str(inside), "type": "bind", "source": str(outside), "options": ["bind", "ro"]}
-               for inside, outside in {**{path: path for path in SYSTEM}, **binds}.items()]
+               for inside, outside in {**SYSTEM, **binds}.items()]
     capabilities = ["CAP_SYS_ADMIN"] if fuse else []
     write(bundle / "plan.json", json.dumps({
         "ociVersion": "1.0.2",
