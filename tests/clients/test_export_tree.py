@@ -81,6 +81,8 @@ def test_gdb_lists_source_files_from_the_tree(dbgfs):
     app = build_program("gone")
     sources = write("sources.tar", tar({f"gone/{app.source}": Path("gone", app.source)}))
     Path("gone", app.source).unlink()
+    dbgfs("export", "--tree", "--no-sources", "-s", app.debug, "-s", sources, "--for", app.path, "bare")
+    assert not list(Path("bare").rglob(app.source))
     tree = moved_tree(dbgfs, app.path, app.debug, sources)
     listing = ["return reading->value"]
     gdb(["list measure"], app.path, proofs=listing).ask_with(tree).is_empty()

@@ -6,32 +6,40 @@
 #include "base/tree.h"
 #include "export/copier.h"
 #include "export/source_walk.h"
+#include "sysroot/layout.h"
 
 enum {
     MAX_DEPTH = 256
 };
 
-/* Adds all that the tree lists in a directory and below it. */
-static void add_listed(struct copier *copier, const char *directory, int depth, struct names *names)
+/* Adds all that the tree lists in a directory and below it, but not in `skipped`. */
+static void add_listed(struct copier *copier, const struct texts *skipped, const char *directory,
+                       int depth, struct names *names)
 {
     CLEANUP(children_clear) struct children children = {0};
     tally_note(copier->tally, tree_list(copier->tree, directory, &children));
     VECTOR_EACH(child, &children) {
         AUTO_FREE char *path = path_join(directory, child->name);
-        if (child->shape == SHAPE_DIRECTORY && depth < MAX_DEPTH)
-            add_listed(copier, path, depth + 1, names);
+        if (child->shape == SHAPE_DIRECTORY && depth < MAX_DEPTH && !texts_contain(skipped, path))
+            add_listed(copier, skipped, path, depth + 1, names);
         names_add(names, TAKE(path), NULL);
     }
 }
 
-static void add_sysroot(struct copier *copier, const char *file, struct names *names)
+static void add_sysroot(struct copier *copier, const char *file, bool skips_sources,
+                        struct names *names)
 {
     AUTO_FREE char *path = path_join(sysroot_area.name, path_base(file));
     AUTO_ANSWER struct answer answer = {0};
     tally_note(copier->tally,
                tree_settle(&(struct request){.tree = copier->tree, .path = path}, &answer));
+    AUTO_TEXTS struct texts skipped = {0};
+    if (skips_sources) {
+        VECTOR_PUSH(&skipped, path_join(path, SYSROOT_SOURCE));
+        VECTOR_PUSH(&skipped, path_join(path, SYSROOT_SEARCH));
+    }
     if (answer.shape == SHAPE_DIRECTORY)
-        add_listed(copier, path, 0, names);
+        add_listed(copier, &skipped, path, 0, names);
 }
 
 struct copying {
@@ -73,7 +81,7 @@ struct dbgfs_error *plain_tree_fill(struct dbgfs_resolver *resolver,
     AUTO_NAMES struct names names = {0};
     names_of_closure(closure, &names, &tally->gaps);
     VECTOR_EACH(file, &plan->files)
-        add_sysroot(&copier, *file, &names);
+        add_sysroot(&copier, *file, plan->skips_sources, &names);
     TRY(parallel_for(names.count, copy_one, &(struct copying){&copier, names}));
 
     AUTO_SOURCE_WALK struct source_walk walk = {.resolver = resolver,
