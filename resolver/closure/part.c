@@ -1,6 +1,6 @@
 #include "closure/part.h"
 
-#include "format/elf.h"
+#include "export/likeness.h"
 
 struct dbgfs_part *part_add(struct dbgfs_module *module, enum dbgfs_part_kind kind,
                             const struct dbgfs_id *id, const char *name)
@@ -19,33 +19,15 @@ void part_clear(struct dbgfs_part *part)
     dbgfs_candidates_clear(&part->rejected);
 }
 
-static struct dbgfs_error *digest_section(struct dbgfs_resolver *resolver,
-                                          const struct dbgfs_file *file, const char *name,
-                                          struct digest *digest)
-{
-    AUTO_BLOB struct dbgfs_blob *section = NULL;
-    TRY(dbgfs_open_section(resolver, file, name, &section));
-    struct hasher hasher = hasher_start();
-    TRY(extent_pour(section->extent, hasher_sink, &hasher));
-    *digest = hasher_finish(&hasher);
-    return NULL;
-}
-
-/* Copies of one build may be stripped or compressed differently, but not in these. */
 static bool is_other_build(struct dbgfs_resolver *resolver, const struct dbgfs_file *a,
                            const struct dbgfs_file *b)
 {
-    static const char *const sections[] = {".text", ".debug_line", ".debug_line_str", ".debug_info",
-                                           ".debug_str"};
-    const bool is_comparable = !a->link == !b->link;
-    for (size_t i = 0; i < (is_comparable ? COUNT_OF(sections) : 1); i++) {
-        struct digest x;
-        struct digest y;
-        if (!dbgfs_failed(digest_section(resolver, a, sections[i], &x)) &&
-            !dbgfs_failed(digest_section(resolver, b, sections[i], &y)) && !digest_equal(&x, &y))
-            return true;
-    }
-    return false;
+    AUTO_BLOB struct dbgfs_blob *first = NULL;
+    AUTO_BLOB struct dbgfs_blob *second = NULL;
+    bool differ = false;
+    return !dbgfs_failed(dbgfs_open(resolver, a, DBGFS_ORIGINAL, &first)) &&
+           !dbgfs_failed(dbgfs_open(resolver, b, DBGFS_ORIGINAL, &second)) &&
+           !dbgfs_failed(builds_differ(first->extent, second->extent, &differ)) && differ;
 }
 
 static void reject(struct dbgfs_part *part, struct dbgfs_candidate *candidate)

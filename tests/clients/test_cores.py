@@ -93,10 +93,10 @@ def test_truncated_core_is_reported_with_what_it_still_shows(dbgfs):
 def test_core_without_header_pages_is_not_guessed_at(dbgfs, app):
     core = dump_core("core", app.path, "crash", dumped=0x3)
     report = explain(dbgfs, core)
-    assert (module(report, "app")["build_id"], module(report, "app")["match"]) == (None, "none")
-    assert "nothing to compare" in own_file(report, "app")["rejected"][0]["reason"]
+    assert (module(report, "libc.so.6")["build_id"], module(report, "libc.so.6")["match"]) == (None, "none")
+    assert "nothing to compare" in own_file(report, "libc.so.6")["rejected"][0]["reason"]
     assert any("lacks the page" in note for note in report["notes"])
-    assert module(explain(dbgfs, "--root", "/", core), "app")["match"] == "path"
+    assert module(explain(dbgfs, "--root", "/", core), "libc.so.6")["match"] == "path"
 
 
 def test_program_without_build_id_is_matched_by_its_pages(dbgfs):

@@ -90,12 +90,12 @@ def test_recording_is_private_and_replaces_the_old_file_only_when_whole(dbgfs, a
 
 
 def test_what_is_missing_is_named_and_fails_strict(dbgfs):
-    program = build_program("bare", target="x86_64-linux-gnu")
+    program = build_program("bare", flags=["-static"])
     assert f"missing debug file: {program.path}" in pack(dbgfs, program.path)[0].stderr
     assert [gap["id"] for gap in manifest("crash.tar.zst")["missing"]] == [program.build_id]
     dbgfs("pack", "--strict", "-o", "strict", program.path, status=1)
     assert not Path("strict").exists()
-    dbgfs("pack", "--strict", "-o", "strict", "-s", program.debug, program.path)
+    dbgfs("pack", "--strict", "-o", "strict", "-s", program.debug, "-s", "bare/bare.c", program.path)
 
 
 def test_program_is_packed_with_its_libraries(dbgfs, crasher):
@@ -212,12 +212,14 @@ def test_source_edited_after_the_build_is_withheld_for_its_date(dbgfs):
 
 
 def test_source_edited_after_the_build_is_withheld_for_its_checksum(dbgfs):
-    crasher = build_crasher("build", compiler=llvm("clang++"), flags=["-gdwarf-5"])
-    os.utime(write(crasher.library_source, "edited\n"), (1e9, 1e9))
-    result, members = pack(dbgfs, crasher.path)
-    assert not holds(members, "source", crasher.library_source) and "checksum" in result.stderr
-    sources = sources_of(dbgfs, "crash.tar.zst", "scales")
-    assert sources["verified"] > 0 and not any(path.endswith("main.cc") for path in sources["unverified"])
+    kept, edited = write("kept.c", "int main(void) { return 0; }\n"), write("edited.c", "int edited;\n")
+    run(llvm("clang"), "-gdwarf-5", "-o", "summed", kept, edited)
+    os.utime(write(edited, "int changed;\n"), (1e9, 1e9))
+    result, members = pack(dbgfs, "summed")
+    assert holds(members, "source", kept) and not holds(members, "source", edited)
+    assert f"{edited}: its checksum" in result.stderr
+    sources = sources_of(dbgfs, "crash.tar.zst", "summed")
+    assert (sources["verified"], sources["unverified"]) == (1, [])
 
 
 def test_libraries_built_from_one_relative_path_never_get_each_others_source(dbgfs):
