@@ -31,7 +31,8 @@ def crash(bench: Bench, directory: Path) -> None:
     run("gcc", "-g", f"-DSIZE={CORE_SIZE}ul", "-Wl,--build-id", "-o", "orders", "orders.c", cwd=directory)
     run("gdb", "-nx", "-batch", "-ex", "run", "-ex", "generate-core-file core", "./orders", cwd=directory)
     run(*bench.dbgfs(bench.scratch, "pack", "-o", "first.tar.zst", "core"), cwd=directory)
-    run("tar", "--one-top-level=files", "--exclude=dbgfs-recording.json", "-xf", "first.tar.zst", cwd=directory)
+    (directory / "files").mkdir()
+    run("tar", "-C", "files", "--exclude=dbgfs-recording.json", "-xf", "first.tar.zst", cwd=directory)
     run("rm", "core", "first.tar.zst", cwd=directory)
 
 
