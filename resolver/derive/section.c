@@ -74,5 +74,8 @@ struct dbgfs_error *dbgfs_get_section(struct dbgfs_resolver *resolver, const str
     struct dbgfs_error *error = open_from_holder(resolver, id, name, true, blob);
     if (!dbgfs_error_catch(&error, DBGFS_ABSENT))
         return error;
-    return open_from_holder(resolver, id, name, false, blob);
+    /* Older servers know no sections, but have the whole file. */
+    return dbgfs_failed(stores_get(resolver, id, DEBUGINFOD_SECTION, name, blob))
+               ? open_from_holder(resolver, id, name, false, blob)
+               : NULL;
 }

@@ -70,6 +70,9 @@ struct dbgfs_error *stream_lines(struct byte_source input, struct output *output
         held = (size_t)(end - line.text);
         line.text = memmove(bytes, line.text, held);
         if (held == MAX_LINE_SIZE || (got == 0 && held > 0)) {
+            if (line.number == 1 && memchr(bytes, '\r', held - 1))
+                return dbgfs_error_new(DBGFS_CORRUPT,
+                                       "its lines end with CR alone; use LF or CRLF");
             bytes[held] = '\n';
             line.size = TAKE(held);
             line.ending = got == 0 ? LINE_UNFINISHED : LINE_TOO_LONG;

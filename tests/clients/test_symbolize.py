@@ -225,4 +225,5 @@ def test_mistakes_are_explained(dbgfs, app):
     assert "hex" in dbgfs.refuses("symbolize", "-l", "here", app.path, status=2)
     assert "notes is not" in dbgfs.refuses("symbolize", write("notes", "text"), "0")
     assert "No such file" in dbgfs.refuses("symbolize", "nothing", "0")
+    assert "CR alone" in dbgfs("symbolize", app.unstripped, stdin=b"0x10\r0x20\r", status=1).stderr
     assert "UTF-8" in dbgfs("symbolize", app.unstripped, stdin="0x10\n".encode("utf-16"), status=1).stderr

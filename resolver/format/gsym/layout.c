@@ -154,6 +154,14 @@ static bool is_variant(const char *a, const char *b)
            are_two_kinds(is_gnu_v3_mangled_dtor(a), is_gnu_v3_mangled_dtor(b));
 }
 
+/* Names that glibc and gcc make up, so that a library can call its own function directly. */
+static bool is_internal_alias(const char *name)
+{
+    return text_after(name, "__GI_") || text_after(name, "__EI_") ||
+           (strnlen(name, MAX_PARSED_NAME) < MAX_PARSED_NAME &&
+            text_ends_with(name, ".localalias"));
+}
+
 /* The claims at one address that decide its function. */
 struct choice {
     const struct claim *symbol; /* The last of the largest, as in llvm-symbolizer. */
@@ -209,7 +217,8 @@ static void open_function(struct sweep *sweep, const struct claim *first, const 
     }
     for (const struct claim *claim = first; claim < end; claim++)
         if (claim != named && (claim->symbol || (claim->unit && choice.is_folded)) &&
-            !is_variant(claimed_name(claim), function.name))
+            !is_variant(claimed_name(claim), function.name) &&
+            (claim->unit || !is_internal_alias(claimed_name(claim))))
             VECTOR_PUSH(&layout->aliases, claimed_name(claim));
     function.alias_count = (uint32_t)layout->aliases.count - function.first_alias;
 

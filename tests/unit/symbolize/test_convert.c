@@ -200,7 +200,7 @@ static void folded_functions_keep_every_name(void **state)
 static void variants_of_one_name_are_not_aliases(void **state)
 {
     (void)state;
-    write_text("names.s", "_ZN3AC1C1Ev: _ZN3AC2C2Ev: _ZN3AC1C2Ev: nop\n");
+    write_text("names.s", "__GI_make: _ZN3AC1C1Ev: _ZN3AC2C2Ev: _ZN3AC1C2Ev: nop\n");
     shell("gcc -nostdlib -shared names.s -o app");
     convert("app");
     list_addresses("app");
@@ -208,6 +208,7 @@ static void variants_of_one_name_are_not_aliases(void **state)
                             (struct address_options){.json = true}));
     shell("grep -o 'AC.::AC.' output | xargs >names");
     assert_file_is("names", "AC1::AC1 AC2::AC2\n");
+    shell("! grep __GI_ output");
 }
 
 static void outer_function_goes_on_after_a_nested_one(void **state)

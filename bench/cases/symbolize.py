@@ -1,0 +1,223 @@
+"""GSYM conversion, `symbolize` and `trace`, against llvm-gsymutil and llvm-symbolizer."""
+
+import random
+import re
+import shlex
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Iterator
+
+from commands import Failure, Sample, Word, llvm, run, timed
+from harness import Bench, Case, Row
+from inputs import build_id
+
+LOOKUPS = 200_000
+COMPARED = 100_000
+CHECKED = 200  # answers that the sides of a timing must share
+TRACE_SIZE = 10**9
+TRACE_CALLS = 20_000  # different ones
+
+Frames = list[tuple[str, str]]
+
+
+class Share(Row):
+    """A row whose `ours` and `target` are parts of a whole."""
+
+    def __str__(self) -> str:
+        missed = ", missed" if self.ours < (self.target or 0) else ""
+        return f"| {self.work} | {self.against} | {self.ours:.3%} | | | {self.target:.1%}{missed} |"
+
+
+def debug_file(bench: Bench, package: str, library: Path) -> Path:
+    hexadecimal = build_id(library)
+    return bench.inputs.installed_debug(package) / f".build-id/{hexadecimal[:2]}/{hexadecimal[2:]}.debug"
+
+
+def timed_files(bench: Bench) -> dict[str, Path]:
+    return {"libc": debug_file(bench, "libc6-dbg", bench.inputs.libc()),
+            "the large file": debug_file(bench, "librados2-dbg", bench.inputs.large_library())}
+
+
+def code_addresses(path: Path, count: int) -> list[int]:
+    """Random bytes of the executable sections, padding too, but not of the PLT. LLVM calls every stub `_init`."""
+    table = re.findall(r"\] (\S+) +\w+ +(\w+) \w+ (\w+) \w+ +AX ", run("readelf", "-wN", "-SW", path))
+    code = [range(int(start, 16), int(start, 16) + int(size, 16)) for name, start, size in table if ".plt" not in name]
+    chance = random.Random(1)
+    return [chance.choice(section) for section in chance.choices(code, [len(one) for one in code], k=count)]
+
+
+def write_lines(path: Path, addresses: list[int], suffix: str = "") -> Path:
+    path.write_text("".join(f"{address:#x}{suffix}\n" for address in addresses))
+    return path
+
+
+def measure(directory: Path, command: list[Word], stdin: Word = "/dev/null", stdout: Word = "/dev/null") -> Sample:
+    usage = directory / "usage"
+    script = f'exec "$@" <{shlex.quote(str(stdin))} >{shlex.quote(str(stdout))}'
+    seconds = timed("/usr/bin/time", "--format=%M", f"--output={usage}", "sh", "-c", script, "sh", *command).seconds
+    return Sample(seconds, "", memory=int(usage.read_text()) * 1024)
+
+
+def first_places(output: Path) -> str:
+    """The innermost file and line of the first answers, from any of the tools."""
+    with output.open() as file:
+        answers = re.split(r"(?m)^0x", file.read(CHECKED * 10_000))[1:CHECKED + 1]
+    places = [re.search(r"([\w.+-]+:[1-9]\d*)", answer[answer.find("/"):]) for answer in answers]
+    return "\n".join(place[1] if place else "?" for place in places)
+
+
+def look_up(directory: Path, command: list[Word], questions: Path) -> Sample:
+    sample = measure(directory, command, questions, directory / "answers")
+    return replace(sample, answer=first_places(directory / "answers"))
+
+
+def llvm_symbolizer(path: Path, *options: str) -> list[Word]:
+    return [llvm("llvm-symbolizer"), "--no-debuginfod", "--output-style=GNU", "-a", *options, f"--obj={path}"]
+
+
+def llvm_convert(path: Path, gsym: Path) -> list[Word]:
+    """It takes a thread for each core, as dbgfs does."""
+    return [llvm("llvm-gsymutil"), "--quiet", f"--convert={path}", f"--out-file={gsym}"]
+
+
+def known_addresses(path: Path, count: int, scratch: Path) -> list[int]:
+    """Random addresses that have a line in llvm-gsymutil's own GSYM, which is left as `scratch`/llvm.gsym."""
+    gsym = scratch / "llvm.gsym"
+    run(*llvm_convert(path, gsym))
+    questions = write_lines(scratch / "all", code_addresses(path, count * 5 // 4), f" {gsym}")
+    measure(scratch, [llvm("llvm-gsymutil"), "--addresses-from-stdin"], questions, scratch / "known")
+    with (scratch / "known").open() as answers:
+        known = (re.match(r"(0x\w+): .* @ .*:[1-9]", line) for line in answers)
+        return [int(match[1], 16) for match in known if match][:count]
+
+
+def conversion(bench: Bench) -> Iterator[Row]:
+    """a debug file to a GSYM: time, memory and size"""
+    for name, path in timed_files(bench).items():
+        addresses = known_addresses(path, CHECKED, bench.scratch)
+
+        def read_back(directory: Path, gsym: Path, sample: Sample) -> Sample:
+            questions = write_lines(directory / "questions", addresses, f" {gsym}")
+            answer = look_up(directory, [llvm("llvm-gsymutil"), "--addresses-from-stdin"], questions).answer
+            return replace(sample, answer=answer, size=gsym.stat().st_size)
+
+        def ours(directory: Path) -> Sample:
+            sample = measure(directory, bench.dbgfs(directory, "symbolize", path, "0"))
+            with bench.mounted(directory, path) as mount:
+                return read_back(directory, mount / f"buildid/{build_id(path)}/gsym", sample)
+
+        def theirs(directory: Path) -> Sample:
+            return read_back(directory, directory / "gsym", measure(directory, llvm_convert(path, directory / "gsym")))
+
+        comparison = bench.compare({"dbgfs": ours, "llvm-gsymutil": theirs})
+        yield comparison.row(f"GSYM of {name}: time", "llvm-gsymutil", 2)
+        yield comparison.row(f"GSYM of {name}: peak memory", "llvm-gsymutil", 2, "memory")
+        yield comparison.row(f"GSYM of {name}: size", "llvm-gsymutil", 1, "size")
+
+
+def lookups(bench: Bench) -> Iterator[Row]:
+    """200,000 addresses with their inlined frames, from an empty cache and from a GSYM"""
+    for name, path in timed_files(bench).items():
+        addresses = known_addresses(path, LOOKUPS, bench.scratch)
+        questions = write_lines(bench.scratch / "questions", addresses)
+        pairs = write_lines(bench.scratch / "pairs", addresses, f" {bench.scratch / 'llvm.gsym'}")
+        cold = bench.compare({
+            "dbgfs": lambda into: look_up(into, bench.dbgfs(into, "symbolize", "-afiC", path), questions),
+            "llvm-symbolizer": lambda into: look_up(into, llvm_symbolizer(path), questions),
+        })
+        yield cold.row(f"{len(addresses):,} addresses in {name}, empty cache", "llvm-symbolizer", 2)
+        # llvm-gsymutil does not demangle.
+        warm = bench.compare({
+            "dbgfs": lambda into: look_up(into, bench.dbgfs(bench.scratch, "symbolize", "-afip", path), questions),
+            "llvm-gsymutil": lambda into: look_up(into, [llvm("llvm-gsymutil"), "--addresses-from-stdin"], pairs),
+        })
+        yield warm.row(f"{len(addresses):,} addresses in {name}, cached", "llvm-gsymutil", 2)
+
+
+def write_trace(path: Path, main: int, addresses: list[int]) -> None:
+    """Calls three deep on four threads, each drawn evenly from TRACE_CALLS pairs of function and caller."""
+    slide, chance = 0x7F0000000000, random.Random(1)
+    calls = [f"{function + slide:#x} {caller + slide + 1:#x}\n" for function, caller in zip(*[iter(addresses)] * 2)]
+    events: list[str] = []
+    for _ in range(100_000):
+        nest = [f" {0x7F1000000000 + (thread << 23):x} {call}"
+                for thread in [chance.randrange(4)] for call in chance.choices(calls, k=3)]
+        events += [*(f"e{call}" for call in nest), *(f"x{call}" for call in reversed(nest))]
+    block = "".join(events)
+    with path.open("w") as file:
+        file.write(f"ADDRESS_OF_MAIN {main + slide:#x}\n")
+        for _ in range(-(-TRACE_SIZE // len(block))):
+            file.write(block)
+
+
+def trace(bench: Bench) -> Iterator[Row]:
+    """a 1 GB trace: time and memory, once the GSYM is cached; llvm-symbolizer takes minutes for each run"""
+    for name, path in timed_files(bench).items():
+        addresses = known_addresses(path, 2 * TRACE_CALLS, bench.scratch)
+        # A trace starts from `main`, which a library lacks.
+        program, log = bench.scratch / "program", bench.scratch / "trace.log"
+        run("objcopy", "--add-symbol=main=.text:0,global,function", path, program)
+        (main,) = re.findall(r"(?m)^(\w+) \w main$", run("nm", program))
+        write_trace(log, int(main, 16), addresses)
+        run(*bench.dbgfs(bench.scratch, "symbolize", program, "0"))
+
+        def ours(directory: Path) -> Sample:
+            script = 'set -o pipefail; "$@" | wc -l'
+            command = ["bash", "-c", script, "bash", *bench.dbgfs(bench.scratch, "trace", program, log)]
+            sample = measure(directory, command, stdout=directory / "count")
+            return replace(sample, answer=(directory / "count").read_text())
+
+        def theirs(directory: Path) -> Sample:
+            """Is asked only what the tree shows: three addresses for an entry and its exit, at three lines each."""
+            script = ("""set -o pipefail; awk 'NR > 1 { print $3; if ($1 == "e") print $4 }' | "$@" | wc -l""")
+            command = ["bash", "-c", script, "bash", *llvm_symbolizer(program, "--no-inlines", "--basenames",
+                                                                     "--adjust-vma=0x7f0000000000")]
+            sample = measure(directory, command, log, directory / "count")
+            return replace(sample, answer=f"{int((directory / 'count').read_text()) // 3 * 2 // 3}\n")
+
+        samples = {"dbgfs": ours(bench.scratch), "llvm-symbolizer": theirs(bench.scratch)}
+        if len({sample.answer for sample in samples.values()}) != 1:
+            raise Failure(f"the sides read different numbers of events: {samples}")
+        yield Row(f"1 GB trace of {name}, one run", "llvm-symbolizer", *(one.seconds for one in samples.values()),
+                  target=10)
+        yield Row(f"1 GB trace of {name}: peak memory", "100 MB", samples["dbgfs"].memory, 100e6, "memory", 1)
+
+
+def read_frames(path: Path) -> list[Frames]:
+    text = re.sub(r" \(discriminator \d+\)", "", path.read_text().replace(":?\n", ":0\n"))
+    answers = [answer.splitlines()[1:] for answer in re.split(r"(?m)^0x", text)[1:]]
+    return [list(zip(lines[::2], lines[1::2])) for lines in answers]
+
+
+def difference(ours: Frames, theirs: Frames) -> str:
+    if ours == theirs:
+        return "the same frames"
+    if ours == [("??", "??:0")]:
+        return "an answer from LLVM alone"
+    if theirs == [("??", "??:0")] and [name for name, _ in ours] == ["??"]:
+        return "a line for padding, where LLVM has none"
+    if len(ours) != len(theirs):
+        return "more inlined frames" if len(ours) > len(theirs) else "fewer inlined frames"
+    if ours[0][1] == "??:0" and theirs[0][1].endswith(":0"):
+        return "no line, where LLVM gives the symbol table's file"
+    if [place for _, place in ours] == [place for _, place in theirs]:
+        return "another function name"
+    return "another file or line"
+
+
+def agreement(bench: Bench) -> Iterator[Row]:
+    """how many of 100,000 random code addresses, outside the PLT, have llvm-symbolizer's frames"""
+    files = {**timed_files(bench), "libstdc++": bench.inputs.file("libstdc++6-12-dbg", "libstdc++.so.6.0.*[0-9]")}
+    for name, path in files.items():
+        questions = write_lines(bench.scratch / "questions", code_addresses(path, COMPARED))
+        ours, theirs = bench.scratch / "ours", bench.scratch / "theirs"
+        measure(bench.scratch, bench.dbgfs(bench.scratch, "symbolize", "-afi", path), questions, ours)
+        measure(bench.scratch, llvm_symbolizer(path, "--no-demangle"), questions, theirs)
+        kinds = Counter(difference(*pair) for pair in zip(read_frames(ours), read_frames(theirs), strict=True))
+        share = kinds.pop("the same frames") / COMPARED
+        others = "; ".join(f"{count} with {kind}" for kind, count in kinds.most_common()) or "no difference"
+        yield Share(f"Same frames in {name} ({others})", "llvm-symbolizer", share, 1, target=0.999)
+
+
+CASES: dict[str, Case] = {"gsym": conversion, "symbolize": lookups, "trace": trace, "agreement": agreement}
