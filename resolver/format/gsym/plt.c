@@ -60,11 +60,13 @@ static uint64_t a64_slot(struct cursor in, uint64_t section_address)
 static struct dbgfs_error *add_stubs(const struct elf *elf, const struct elf_section *section,
                                      const struct number_map *slots, struct plt *plt)
 {
+    if (!section)
+        return NULL;
     AUTO_BUFFER struct buffer code = {0};
     TRY(elf_load(elf, section, &code));
     const bool is_x86 = elf->machine == EM_X86_64;
     const size_t size =
-        is_x86 && section && section->entry_size == SHORT_STUB_SIZE ? SHORT_STUB_SIZE : STUB_SIZE;
+        is_x86 && section->entry_size == SHORT_STUB_SIZE ? SHORT_STUB_SIZE : STUB_SIZE;
     for (size_t at = 0; at + size <= code.count; at += is_x86 ? size : A64_INSTRUCTION_SIZE) {
         struct cursor in = cursor_over_buffer(&code, ORDER_LITTLE);
         cursor_seek(&in, at);
