@@ -1,6 +1,9 @@
 #include "net/debuginfod.h"
 
 #include "base/path.h"
+#include "net/clock.h"
+#include "net/remote_request.h"
+#include "net/state.h"
 
 static const char *const KINDS[] = {
     [DEBUGINFOD_DEBUGINFO] = "debuginfo",
@@ -45,4 +48,22 @@ bool debuginfod_parse_path(const char *path, struct dbgfs_id *id, enum debuginfo
         if (text_equal(rest, KINDS[*kind]))
             return id->size > 0;
     return false;
+}
+
+bool debuginfod_is_replaced(struct remote *server, const char *path, uint64_t size)
+{
+    struct absences *absences = server->net->absences;
+    AUTO_FREE char *replacement = text_format("a replacement for %s", path);
+    if (absences_contain(absences, server->identity, path, clock_now()) ||
+        absences_contain(absences, server->identity, replacement, clock_now()))
+        return false;
+    /* Not HEAD, which the stock server refuses. */
+    const struct http_request request = {.to_store = true, .length = 1};
+    struct http_reply reply;
+    struct dbgfs_error *error = remote_request(server, path, request, &reply);
+    const bool is_replaced = !error && reply.info.size != size && reply.info.size != UINT64_MAX;
+    dbgfs_error_catch(&error, DBGFS_ABSENT);
+    if (!dbgfs_failed(error) && !is_replaced)
+        absences_add(absences, server->identity, replacement, clock_now());
+    return is_replaced;
 }

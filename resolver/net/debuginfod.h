@@ -23,6 +23,12 @@ char *debuginfod_path(const struct dbgfs_id *id, enum debuginfod_kind kind, cons
 /* The reverse, for the kinds that have no name. */
 bool debuginfod_parse_path(const char *path, struct dbgfs_id *id, enum debuginfod_kind *kind);
 
+/*
+ * Whether the server now has a file of another size at `path`. It is false after a failure. An
+ * answer that it has not is remembered like a miss.
+ */
+bool debuginfod_is_replaced(struct remote *server, const char *path, uint64_t size);
+
 struct debuginfod_query {
     const char *path;
     int fd;            /* A regular file, whose contents are replaced. */

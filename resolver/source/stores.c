@@ -51,17 +51,30 @@ static void leave_out(struct sites *sites, const struct site *site)
             *each = sites->items[--sites->count];
 }
 
+/*
+ * Takes what the cache has from this site, and says whether to ask the site too. An export replaces
+ * a symbol table or a partial package, so neither is the store's last word.
+ */
+static bool recall_or_ask(struct site *site, const struct want *want, bool is_partial,
+                          struct download *download)
+{
+    if (!site || site->nature == NATURE_ARCHIVES)
+        return false;
+    const bool is_cached = downloads_recall(site, want->path, download);
+    if (site->nature != NATURE_STORE || site->source->resolver->options->offline)
+        return false;
+    return !is_cached ||
+           ((is_partial || download->is_makeshift) &&
+            debuginfod_is_replaced(site->remote, want->path, download->blob->extent.size));
+}
+
 static struct dbgfs_error *obtain(struct dbgfs_resolver *resolver, const struct want *want,
                                   struct download *download)
 {
     AUTO_VECTOR struct sites unasked = {0};
-    VECTOR_EACH(source, &resolver->sources) {
-        struct site *site = site_of(*source);
-        if (site && site->nature != NATURE_ARCHIVES && !is_final(download) &&
-            !downloads_recall(site, want->path, download) && site->nature == NATURE_STORE &&
-            !resolver->options->offline)
-            VECTOR_PUSH(&unasked, site);
-    }
+    VECTOR_EACH(source, &resolver->sources)
+        if (!is_final(download) && recall_or_ask(site_of(*source), want, false, download))
+            VECTOR_PUSH(&unasked, site_of(*source));
     while (!is_final(download) && unasked.count > 0) {
         struct dbgfs_error *error = downloads_fetch(unasked.items, unasked.count, want, download);
         if (!download->blob)
@@ -93,6 +106,22 @@ static bool is_indexed_unit(struct dbgfs_resolver *resolver, const struct dbgfs_
            !dbgfs_failed(search(&quest, &candidates)) && candidates.count > 0;
 }
 
+/* Lists every store's package as it is now. A failure leaves the units that are at hand. */
+static void fetch_other_packages(struct dbgfs_resolver *resolver, const struct dbgfs_id *build)
+{
+    AUTO_FREE char *path = debuginfod_path(build, DEBUGINFOD_DWP, NULL);
+    const struct want want = {*build, DEBUGINFOD_DWP, path};
+    AUTO_CLAIM struct claim *claim = downloads_claim(resolver, path);
+    VECTOR_EACH(source, &resolver->sources) {
+        struct site *site = site_of(*source);
+        AUTO_DOWNLOAD struct download download = {0};
+        if (recall_or_ask(site, &want, true, &download))
+            dbgfs_error_free(downloads_fetch(&site, 1, &want, &download));
+        if (download.blob)
+            dbgfs_error_free(downloads_list(&download, path));
+    }
+}
+
 /* Builds that share a library share its units, so one package may do for several. */
 static struct dbgfs_error *fetch_package(struct dbgfs_resolver *resolver,
                                          const struct dbgfs_key *key)
@@ -102,8 +131,11 @@ static struct dbgfs_error *fetch_package(struct dbgfs_resolver *resolver,
     for (size_t position = 0;
          unit_owners_next(&resolver->unit_owners, &key->id, &position, &build);) {
         struct dbgfs_error *outcome = fetch_root(resolver, &build, DEBUGINFOD_DWP);
-        if (!outcome && !is_indexed_unit(resolver, key))
-            continue;
+        if (!outcome && !is_indexed_unit(resolver, key)) {
+            fetch_other_packages(resolver, &build);
+            if (!is_indexed_unit(resolver, key))
+                continue;
+        }
         if (!outcome || error->code == DBGFS_ABSENT) {
             dbgfs_error_free(error);
             error = TAKE(outcome);

@@ -167,6 +167,19 @@ def test_a_slower_store_with_the_right_file_wins(dbgfs, app, other, server, faul
     assert dbgfs.mount(f"{server.url}/quick/", f"{server.url}/slow/").serves(app)
 
 
+def test_a_symbol_table_gives_way_once_its_store_has_dwarf(dbgfs, app, server):
+    run("objcopy", "--strip-debug", app.unstripped, "symbols")
+    symbols = put(server.root, app.build_id, "debuginfo", Path("symbols")).read_bytes()
+    for rules in ["", "", "status=503"]:
+        server.set_rules(rules)
+        assert dbgfs.mount(server.url).debuginfo(app.build_id) == symbols
+    assert len([request for request in server.requests if "Range" not in request.headers and "GET" in request.line]) == 1
+    server.set_rules("")
+    stock(server.root, app)
+    assert dbgfs.mount("--offline", server.url).debuginfo(app.build_id) == symbols
+    assert dbgfs.mount(server.url).debuginfo(app.build_id) == app.debug.read_bytes()
+
+
 def test_a_debuglink_is_answered_by_the_programs_id(dbgfs, server):
     program = build_program("both", debuglink=True)
     stock(server.root, program)
@@ -189,6 +202,22 @@ def test_split_units_come_from_a_stores_package(dbgfs, split, server, client, st
     put(server.root, split.build_id, "dwp", split.llvm_package())
     dbgfs.enables(unit_contents(client, split.stripped() if stripped else split), server.url)
     assert len(requests_for(server, f"{split.build_id}/dwp")) == 1
+
+
+def test_a_partial_package_gives_way_once_its_store_has_more(dbgfs, split, server):
+    put(server.root, split.build_id, "debuginfo", split.debug)
+    put(server.root, split.build_id, "dwp", split.only(split.units[0]).llvm_package())
+    dbgfs.explain(split.stripped_path, server.url, status=1)
+    assert len(requests_for(server, f"{split.build_id}/dwp")) == 2
+    put(server.root, split.build_id, "dwp", split.llvm_package())
+    dbgfs.enables(unit_contents("gdb", split.stripped()), server.url)
+
+
+def test_the_packages_of_several_stores_add_up(dbgfs, split, server):
+    for unit in split.units:
+        put(server.root / unit.name, split.build_id, "debuginfo", split.debug)
+        put(server.root / unit.name, split.build_id, "dwp", split.only(unit).llvm_package())
+    dbgfs.enables(unit_contents("gdb", split.stripped()), *(f"{server.url}/{unit.name}/" for unit in split.units))
 
 
 def test_another_builds_package_is_refused(dbgfs, split, rebuilt, server):
