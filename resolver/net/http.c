@@ -142,3 +142,10 @@ struct dbgfs_error *http_judge(const struct http_reply *reply)
         return dbgfs_error_new(DBGFS_ABSENT, "not found");
     return dbgfs_error_new(DBGFS_SYSTEM, "HTTP status %ld%s", reply->status, advice(reply->status));
 }
+
+struct dbgfs_error *http_refuse_page(const struct http_reply *reply)
+{
+    if (!reply->html)
+        return NULL;
+    return dbgfs_error_new(DBGFS_SYSTEM, "the server sent a web page, perhaps a login page");
+}

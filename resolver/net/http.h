@@ -71,3 +71,6 @@ struct dbgfs_error *http_send(struct net *net, const struct http_request *reques
 
 /* What the status means: NULL, DBGFS_ABSENT or DBGFS_SYSTEM. */
 struct dbgfs_error *http_judge(const struct http_reply *reply);
+
+/* Fails if the reply is a web page, which is what a proxy sends in place of a file. */
+struct dbgfs_error *http_refuse_page(const struct http_reply *reply);

@@ -55,8 +55,8 @@ static struct dbgfs_error *claim_turn(void *context, const struct http_reply *re
     struct runner *runner = context;
     struct race *race = runner->race;
     /* Sources and sections have no ID to check, so this alone keeps a proxy's page out. */
-    if (reply->html && !strcasestr(race->query->path, ".htm"))
-        return dbgfs_error_new(DBGFS_SYSTEM, "the server sent a web page, perhaps a login page");
+    if (!strcasestr(race->query->path, ".htm"))
+        TRY(http_refuse_page(reply));
     LOCK(&race->lock);
     if (!race->turn)
         give_turn(race, runner);

@@ -133,7 +133,8 @@ static struct dbgfs_error *request_http(struct remote *remote, const char *path,
     /* A public bucket that hides its listing. With a query, it may be a signature that expired. */
     if (request.to_store && !query && bucket_denied(reply))
         return dbgfs_error_new(DBGFS_ABSENT, "not found, or not public");
-    return http_judge(reply);
+    /* A store may hold a page as a source file, so its requests judge for themselves. */
+    return http_judge(reply) ?: request.to_store ? NULL : http_refuse_page(reply);
 }
 
 static struct dbgfs_error *request_any(struct remote *remote, const char *path,
@@ -188,7 +189,8 @@ struct dbgfs_error *remote_classify(struct remote *remote, struct net_watch *wat
     struct http_reply reply;
     struct dbgfs_error *error = remote_request(remote, "", request, &reply);
     /* Servers refuse a request for a directory in many ways, but a passing fault tells nothing. */
-    if (error && error->code != DBGFS_ABSENT &&
+    const bool is_page = http_succeeded(&reply) && reply.html;
+    if (error && error->code != DBGFS_ABSENT && !is_page &&
         (reply.status / 100 != 4 || reply.status == HTTP_TOO_MANY || error->code != DBGFS_SYSTEM))
         return error;
     if (!dbgfs_failed(error) && is_binary(&sample))

@@ -51,7 +51,10 @@ static struct dbgfs_error *fetch(struct remote_file *file, struct span span, str
         .offset = span.offset, .length = span.size, .buffer = bytes, .watch = file->watch};
     struct http_reply reply;
     struct dbgfs_error *error = remote_request(file->remote, file->path, request, &reply);
-    if (error ? error->code == DBGFS_ABSENT || reply.status == HTTP_BAD_RANGE
+    /* Not for good: the same version may be put back. */
+    if (error && error->code == DBGFS_ABSENT)
+        error->code = DBGFS_STALE;
+    if (error ? reply.status == HTTP_BAD_RANGE
               : reply.info.size != file->info.size ||
                     !text_equal(reply.info.version, file->info.version)) {
         dbgfs_error_free(error);

@@ -124,7 +124,12 @@ static struct dbgfs_error *check(void *context, struct extent contents)
 static void note_outcome(void *context, size_t server, const struct dbgfs_error *outcome)
 {
     const struct errand *errand = context;
-    site_note(errand->sites[server], errand->want->path, outcome);
+    struct site *site = errand->sites[server];
+    site_note(site, errand->want->path, outcome);
+    if (outcome && outcome->code == DBGFS_SYSTEM) {
+        site->is_doubted = true;
+        source_expire(site->source);
+    }
 }
 
 /* Only an ID of a UUID's size can be a Mach-O file's. */

@@ -193,11 +193,27 @@ static void stop(void *state)
     free(site);
 }
 
+/* A file behind a login page or a refusal looks like a store, until the server relents. */
+static void reconsider(struct site *site)
+{
+    if (!site->is_classified || is_remembered_store(site))
+        return;
+    enum remote_kind kind = REMOTE_TREE;
+    if (dbgfs_failed(remote_classify(site->remote, NULL, &kind))) {
+        site->is_doubted = true;
+    } else if (kind == REMOTE_FILE) {
+        site->kind = kind;
+        site->nature = NATURE_ARCHIVES;
+    }
+}
+
 static void list(struct source *source, struct inventory *inventory)
 {
     struct site *site = source->state;
     if (site->nature == NATURE_UNKNOWN && is_remembered_store(site))
         site->nature = NATURE_STORE;
+    if (site->nature == NATURE_STORE && atomic_exchange(&site->is_doubted, false))
+        reconsider(site);
     if (site->nature != NATURE_STORE)
         archives_list(site, inventory);
     LOCK(&site->lock);

@@ -16,6 +16,7 @@ struct site {
     _Atomic enum nature nature;
     _Atomic uint64_t received; /* Bytes. */
     atomic_bool has_listed;    /* The roots are this run's, and not known to be out of date. */
+    atomic_bool is_doubted;    /* It failed as a store, so it may be a file after all. */
 
     /* Under the source's lock. */
     bool is_classified;

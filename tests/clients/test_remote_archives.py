@@ -84,14 +84,16 @@ def test_an_open_file_never_mixes_two_versions(dbgfs, app, server):
     assert failure.value.errno == errno.ESTALE
 
 
-def test_what_is_cached_is_served_while_the_server_fails(dbgfs, app, server):
+@pytest.mark.parametrize("rules", ["status=503", "login"])
+def test_what_is_cached_is_served_while_the_server_fails(dbgfs, app, server, rules):
     write(server.root / "a.zip", large_zip(app))
     assert dbgfs.mount(f"{server.url}/a.zip").serves(app)
-    server.set_rules("status=503")
+    server.set_rules(rules)
     assert dbgfs.mount(f"{server.url}/a.zip").serves(app)
 
 
-@pytest.mark.parametrize("rules", ["status=503", "match=GET status=503", "match=GET times=2\nmatch=GET status=503"])
+@pytest.mark.parametrize("rules", ["status=503", "match=GET status=503", "match=GET times=2\nmatch=GET status=503",
+                                   "login", "match=GET login", "match=GET times=2\nmatch=GET login"])
 def test_a_failure_is_neither_a_miss_nor_damage(dbgfs, app, server, rules):
     write(server.root / "a.zip", large_zip(app))
     server.set_rules(rules)
@@ -100,6 +102,28 @@ def test_a_failure_is_neither_a_miss_nor_damage(dbgfs, app, server, rules):
         mount.serves(app)
     server.set_rules("")
     assert mount.serves(app)
+
+
+@pytest.mark.parametrize("rules", ["login", "status=401"])
+def test_a_file_that_was_refused_is_not_taken_for_a_store_for_good(dbgfs, app, server, rules):
+    write(server.root / "latest", zip_(app.packaged))
+    server.set_rules(rules)
+    mount = dbgfs.mount(f"{server.url}/latest")
+    with pytest.raises(OSError, match="Input/output error"):
+        mount.serves(app)
+    server.set_rules("")
+    assert mount.serves(app)
+
+
+def test_an_archive_that_was_gone_for_a_moment_is_read_again(dbgfs, server):
+    write(server.root / "a.tar", tar({"usr/lib/debug/filler": FILLER}))
+    with (dbgfs.mount(f"{server.url}/a.tar") / "filler").open("rb", buffering=0) as file:
+        file.seek(8 << 20)
+        server.set_rules("match=GET status=404")
+        with pytest.raises(OSError):
+            file.read(100)
+        server.set_rules("")
+        assert file.read(100) == FILLER[8 << 20 :][:100]
 
 
 def test_a_url_that_gives_no_archive_is_explained(dbgfs, app, server):

@@ -86,10 +86,16 @@ static void shrunken_file_is_stale(void **state)
     assert_stale_after("truncate -s 10 www/file");
 }
 
-static void deleted_file_is_stale(void **state)
+static void deleted_file_is_stale_until_it_is_back(void **state)
 {
     (void)state;
-    assert_stale_after("rm www/file");
+    const struct extent file = serve("", 1000000);
+    shell("mv www/file aside");
+    char byte = 0;
+    assert_fails(extent_read(file, 900000, &byte, 1), DBGFS_STALE, "/file: not found");
+    shell("mv aside www/file");
+    assert_ok(extent_read(file, 900000, &byte, 1));
+    file.reader->destroy(file.reader);
 }
 
 static void failed_read_can_be_repeated(void **state)
@@ -136,7 +142,7 @@ int main(void)
         NETWORK_TEST(threads_share_what_they_fetch),
         NETWORK_TEST(rewritten_file_is_stale),
         NETWORK_TEST(shrunken_file_is_stale),
-        NETWORK_TEST(deleted_file_is_stale),
+        NETWORK_TEST(deleted_file_is_stale_until_it_is_back),
         NETWORK_TEST(failed_read_can_be_repeated),
         NETWORK_TEST(server_without_ranges_gives_no_reader),
         NETWORK_TEST(small_file_needs_no_ranges),
