@@ -27,8 +27,7 @@ struct walk {
 
 static bool claims(const char *text)
 {
-    const size_t scheme = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ3");
-    return !text_after(text + scheme, "://") || strncasecmp(text, "file://", 7) == 0;
+    return !text_after(text + strcspn(text, ":/"), "://") || strncasecmp(text, "file://", 7) == 0;
 }
 
 static char *path_of_url(const char *url)

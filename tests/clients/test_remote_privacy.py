@@ -64,7 +64,8 @@ def test_a_secret_is_sent_but_never_shown_or_kept(dbgfs, app, other, server, sig
     assert not [path for path in dbgfs.cache.rglob("*") if path.is_file() and has_secret(path.read_bytes())]
 
 
-@pytest.mark.parametrize("url", ["http://me:{}@[bad", "ftp://me:{}@127.0.0.1/", "http://me:{}/x@127.0.0.1/", "s3://me:{}@bucket"])
+@pytest.mark.parametrize("url", ["http://me:{}@[bad", "ftp://me:{}@127.0.0.1/", "http://me:{}/x@127.0.0.1/", "s3://me:{}@bucket",
+                                 "git+https://me:{}@127.0.0.1/"])
 def test_a_malformed_url_is_refused_without_its_secret(dbgfs, app, monkeypatch, url):
     assert not has_secret(dbgfs.refuses("explain", "--offline", "-s", url.format(SECRET), app.path))
     monkeypatch.setenv("DEBUGINFOD_URLS", url.format(SECRET))
