@@ -16,7 +16,9 @@ LOOKUPS = 200_000
 COMPARED = 100_000
 CHECKED = 200  # answers that the sides of a timing must share
 TRACE_SIZE = 10**9
+TRACE_SLIDE = 0x7F0000000000
 TRACE_CALLS = 20_000  # different ones
+PEER_PARTS = (2 * 10**6, 5 * 10**6)  # of the trace; llvm-symbolizer needs half an hour for the whole
 
 Frames = list[tuple[str, str]]
 
@@ -135,9 +137,9 @@ def lookups(bench: Bench) -> Iterator[Row]:
         yield warm.row(f"{len(addresses):,} addresses in {name}, cached", "llvm-gsymutil", 2)
 
 
-def write_trace(path: Path, main: int, addresses: list[int]) -> None:
-    """Calls three deep on four threads, each drawn evenly from TRACE_CALLS pairs of function and caller."""
-    slide, chance = 0x7F0000000000, random.Random(1)
+def write_trace(path: Path, main: int, addresses: list[int]) -> int:
+    """Calls three deep on four threads, drawn evenly from TRACE_CALLS different ones. Returns the number of events."""
+    slide, chance = TRACE_SLIDE, random.Random(1)
     calls = [f"{function + slide:#x} {caller + slide + 1:#x}\n" for function, caller in zip(*[iter(addresses)] * 2)]
     events: list[str] = []
     for _ in range(100_000):
@@ -145,43 +147,55 @@ def write_trace(path: Path, main: int, addresses: list[int]) -> None:
                 for thread in [chance.randrange(4)] for call in chance.choices(calls, k=3)]
         events += [*(f"e{call}" for call in nest), *(f"x{call}" for call in reversed(nest))]
     block = "".join(events)
+    repeats = -(-TRACE_SIZE // len(block))
     with path.open("w") as file:
         file.write(f"ADDRESS_OF_MAIN {main + slide:#x}\n")
-        for _ in range(-(-TRACE_SIZE // len(block))):
+        for _ in range(repeats):
             file.write(block)
+    return repeats * len(events)
+
+
+def count_output(directory: Path, pipeline: str, command: list[Word], stdin: Word = "/dev/null") -> tuple[Sample, int]:
+    """Runs a pipeline, in which "$@" is the command, and counts the lines that it prints."""
+    script = f"set -o pipefail; {pipeline} | wc -l"
+    sample = measure(directory, ["bash", "-c", script, "bash", *command], stdin, directory / "count")
+    return sample, int((directory / "count").read_text())
+
+
+def peer_trace_seconds(directory: Path, program: Path, log: Path, size: int) -> float:
+    """llvm-symbolizer on the start of a log. It is asked only what the tree shows: no caller for an exit."""
+    with log.open() as file:
+        events = file.readlines(size)[1:]
+    (directory / "part").write_text("".join(events))
+    command = llvm_symbolizer(program, "--no-inlines", "--basenames", f"--adjust-vma={TRACE_SLIDE:#x}")
+    sample, lines = count_output(directory, """awk '{ print $3; if ($1 == "e") print $4 }' | "$@" """, command,
+                                 directory / "part")
+    if lines != 3 * sum(2 if event.startswith("e") else 1 for event in events):
+        raise Failure(f"llvm-symbolizer printed {lines} lines for {len(events)} events")
+    return sample.seconds
 
 
 def trace(bench: Bench) -> Iterator[Row]:
-    """a 1 GB trace: time and memory, once the GSYM is cached; llvm-symbolizer takes minutes for each run"""
+    """a 1 GB trace, once the GSYM is cached; llvm-symbolizer's time is extrapolated from the start of the trace"""
     for name, path in timed_files(bench).items():
         addresses = known_addresses(path, 2 * TRACE_CALLS, bench.scratch)
         # A trace starts from `main`, which a library lacks.
         program, log = bench.scratch / "program", bench.scratch / "trace.log"
         run("objcopy", "--add-symbol=main=.text:0,global,function", path, program)
         (main,) = re.findall(r"(?m)^(\w+) \w main$", run("nm", program))
-        write_trace(log, int(main, 16), addresses)
+        events = write_trace(log, int(main, 16), addresses)
         run(*bench.dbgfs(bench.scratch, "symbolize", program, "0"))
 
-        def ours(directory: Path) -> Sample:
-            script = 'set -o pipefail; "$@" | wc -l'
-            command = ["bash", "-c", script, "bash", *bench.dbgfs(bench.scratch, "trace", program, log)]
-            sample = measure(directory, command, stdout=directory / "count")
-            return replace(sample, answer=(directory / "count").read_text())
-
-        def theirs(directory: Path) -> Sample:
-            """Is asked only what the tree shows: three addresses for an entry and its exit, at three lines each."""
-            script = ("""set -o pipefail; awk 'NR > 1 { print $3; if ($1 == "e") print $4 }' | "$@" | wc -l""")
-            command = ["bash", "-c", script, "bash", *llvm_symbolizer(program, "--no-inlines", "--basenames",
-                                                                     "--adjust-vma=0x7f0000000000")]
-            sample = measure(directory, command, log, directory / "count")
-            return replace(sample, answer=f"{int((directory / 'count').read_text()) // 3 * 2 // 3}\n")
-
-        samples = {"dbgfs": ours(bench.scratch), "llvm-symbolizer": theirs(bench.scratch)}
-        if len({sample.answer for sample in samples.values()}) != 1:
-            raise Failure(f"the sides read different numbers of events: {samples}")
-        yield Row(f"1 GB trace of {name}, one run", "llvm-symbolizer", *(one.seconds for one in samples.values()),
-                  target=10)
-        yield Row(f"1 GB trace of {name}: peak memory", "100 MB", samples["dbgfs"].memory, 100e6, "memory", 1)
+        ours, lines = count_output(bench.scratch, '"$@"', bench.dbgfs(bench.scratch, "trace", program, log))
+        if lines != events:
+            raise Failure(f"dbgfs printed {lines} lines for {events} events")
+        # Two parts give the time per byte without the time to start, which then counts once.
+        short, long = PEER_PARTS
+        first, second = (peer_trace_seconds(bench.scratch, program, log, size) for size in PEER_PARTS)
+        theirs = second + (second - first) / (long - short) * (log.stat().st_size - long)
+        against = f"llvm-symbolizer, extrapolated by time per byte from the first {short / 1e6:g} and {long / 1e6:g} MB"
+        yield Row(f"1 GB trace of {name}, one run", against, ours.seconds, theirs, target=10)
+        yield Row(f"1 GB trace of {name}: peak memory", "100 MB", ours.memory, 100e6, "memory", 1)
 
 
 def read_frames(path: Path) -> list[Frames]:

@@ -11,7 +11,7 @@
 enum {
     MAX_INDENT = 200, /* Deeper calls show their depth as a number. */
     MAX_WARNINGS = 10,
-    SYMBOLIZER_CACHE_LIMIT = 42 << 20,
+    SYMBOLIZER_CACHE_LIMIT = 15 << 20,
     SMALLEST_PAGE = 4096,
 };
 

@@ -3,7 +3,7 @@
 #include "symbolize/stream.h"
 
 enum {
-    MAX_TEXTS_SIZE = 8 << 20,
+    MAX_TEXTS_SIZE = 31 << 20, /* The buffer then stays within 32 MiB. */
     MAX_ADDRESSES = 128 << 10,
 };
 
