@@ -39,3 +39,17 @@ def test_replay_shows_no_password(dbgfs, server, url):
     result = dbgfs("replay", url.replace("://", "://me:hunter2@"), *BACKTRACE, "-ex", "info files", "-ex", "show environment")
     assert "hoarder.c:7" in result.stdout and "hunter2" not in result.output
     assert "hunter2" not in dbgfs.refuses("replay", f"{server.url}/gone.tar.zst?token=hunter2")
+
+
+def test_a_recording_is_prefetched_by_its_url(dbgfs, server, url):
+    dbgfs("prefetch", url)
+    server.requests.clear()
+    assert "hoarder.c:7" in dbgfs("replay", "--offline", url, *BACKTRACE).stdout
+    assert not server.requests
+
+
+def test_a_recording_is_exported_by_its_signed_url(dbgfs, work, url):
+    dbgfs("export", "--for", f"{url}?token=hunter2", "store")
+    assert list(work.glob("store/buildid/*/source/**/hoarder.c"))
+    dbgfs("export", "--tree", "--for", f"{url}?token=hunter2", "tree")
+    assert (work / "tree/sysroot/crash.tar.zst").is_dir()

@@ -4,6 +4,7 @@
 #include "export/plain_tree.h"
 #include "export/store.h"
 #include "export/subjects.h"
+#include "net/remote.h"
 
 #include <signal.h>
 
@@ -85,9 +86,9 @@ static struct dbgfs_error *write_store(struct dbgfs_resolver *resolver, const st
 static void choose_sources(struct invocation *invocation, const struct own *own)
 {
     struct texts *sources = &invocation->options.sources;
-    /* Only a source has a sysroot. */
+    /* Only a source has a sysroot, and a URL opens only as a source. */
     VECTOR_EACH(file, &own->files)
-        if (own->is_tree && !texts_contain(sources, *file))
+        if ((own->is_tree || remote_is_url(*file)) && !texts_contain(sources, *file))
             texts_add(sources, *file);
     if (own->files.count > 0)
         return;

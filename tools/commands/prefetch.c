@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "export/source_walk.h"
 #include "export/subjects.h"
+#include "pack/core_options.h"
 
 enum {
     KEY_NO_SOURCES = 0x100,
@@ -86,6 +87,7 @@ static void list_files(const struct dbgfs_closure *closure, struct prefetch *pre
 
 static struct dbgfs_error *run(struct invocation *invocation)
 {
+    add_urls_as_sources(invocation);
     AUTO_RESOLVER struct dbgfs_resolver *resolver = NULL;
     TRY(dbgfs_resolver_open(&invocation->options, &resolver));
     AUTO_TALLY struct tally tally = {0};

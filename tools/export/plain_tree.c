@@ -6,6 +6,7 @@
 #include "base/tree.h"
 #include "export/copier.h"
 #include "export/source_walk.h"
+#include "net/remote.h"
 #include "sysroot/layout.h"
 
 enum {
@@ -29,7 +30,9 @@ static void add_listed(struct copier *copier, const struct texts *skipped, const
 static void add_sysroot(struct copier *copier, const char *file, bool skips_sources,
                         struct names *names)
 {
-    AUTO_FREE char *path = path_join(sysroot_area.name, path_base(file));
+    const size_t length = strcspn(file, remote_is_url(file) ? "?#" : "");
+    AUTO_FREE char *without_query = text_format("%.*s", (int)length, file);
+    AUTO_FREE char *path = path_join(sysroot_area.name, path_base(without_query));
     AUTO_ANSWER struct answer answer = {0};
     tally_note(copier->tally,
                tree_settle(&(struct request){.tree = copier->tree, .path = path}, &answer));
