@@ -236,11 +236,3 @@ struct dbgfs_error *remote_download(struct remote *remote, const char *path, int
 {
     return request_info(remote, path, (struct http_request){.fd = &fd, .watch = watch}, info);
 }
-
-struct dbgfs_error *remote_load(struct remote *remote, const char *path, size_t limit,
-                                struct net_watch *watch, struct buffer *buffer)
-{
-    const struct http_request request = {.buffer = buffer, .buffer_limit = limit, .watch = watch};
-    struct http_reply reply;
-    return remote_request(remote, path, request, &reply);
-}

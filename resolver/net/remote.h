@@ -54,7 +54,3 @@ struct dbgfs_error *remote_stat(struct remote *remote, const char *path, struct 
 /* Replaces the contents of the regular file `fd`; after a failure they are of no use. */
 struct dbgfs_error *remote_download(struct remote *remote, const char *path, int fd,
                                     struct net_watch *watch, struct remote_info *info);
-
-/* Replaces the contents of `buffer` with a file of at most `limit` bytes. */
-struct dbgfs_error *remote_load(struct remote *remote, const char *path, size_t limit,
-                                struct net_watch *watch, struct buffer *buffer);

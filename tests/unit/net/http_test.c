@@ -1,5 +1,7 @@
 #include "servers.h"
 
+#include "net/remote_request.h"
+
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -37,16 +39,24 @@ static void download_replaces_the_file_and_reports_progress(void **state)
     assert_string_equal(head.version, info.version);
 }
 
+static struct dbgfs_error *load(struct remote *remote, const char *path, size_t limit,
+                                struct net_watch *watch, struct buffer *buffer)
+{
+    const struct http_request request = {.buffer = buffer, .buffer_limit = limit, .watch = watch};
+    struct http_reply reply;
+    return remote_request(remote, path, request, &reply);
+}
+
 static void load_keeps_to_its_limit(void **state)
 {
     (void)state;
     struct remote *remote = serve("");
     AUTO_BUFFER struct buffer buffer = {0};
-    assert_ok(remote_load(remote, "file", FILE_SIZE, NULL, &buffer));
+    assert_ok(load(remote, "file", FILE_SIZE, NULL, &buffer));
     assert_int_equal(buffer.count, FILE_SIZE);
-    assert_fails(remote_load(remote, "file", 10, NULL, &buffer), DBGFS_LIMIT, "than 10 bytes");
+    assert_fails(load(remote, "file", 10, NULL, &buffer), DBGFS_LIMIT, "than 10 bytes");
     faulty_set_rules(server, "endless");
-    assert_fails(remote_load(remote, "file", 10, NULL, &buffer), DBGFS_LIMIT, "than 10 bytes");
+    assert_fails(load(remote, "file", 10, NULL, &buffer), DBGFS_LIMIT, "than 10 bytes");
 }
 
 static void one_connection_serves_hits_and_misses(void **state)
@@ -264,8 +274,8 @@ static void every_wait_can_be_cancelled(void **state)
         interrupt_soon(&interruption);
         AUTO_BUFFER struct buffer buffer = {0};
         const int64_t start = clock_now();
-        assert_fails(remote_load(remote, "file", FILE_SIZE, &interruption.watch, &buffer),
-                     DBGFS_CANCELLED, "cancelled");
+        assert_fails(load(remote, "file", FILE_SIZE, &interruption.watch, &buffer), DBGFS_CANCELLED,
+                     "cancelled");
         assert_in_range(clock_now() - start, 0, 2 * SECOND);
         pthread_join(interruption.thread, NULL);
     }
