@@ -33,9 +33,16 @@ static void read_servers(struct texts *urls)
     }
 }
 
+static struct dbgfs_error *add_given(struct dbgfs_resolver *resolver, const char *text)
+{
+    TRY(source_add(resolver, text, false));
+    resolver->sources.items[resolver->sources.count - 1]->given = text;
+    return NULL;
+}
+
 static struct dbgfs_error *add_site(struct dbgfs_resolver *resolver, const char *url, bool is_store)
 {
-    TRY(source_add(resolver, url, is_store));
+    TRY(is_store ? source_add(resolver, url, true) : add_given(resolver, url));
     struct source *source = resolver->sources.items[resolver->sources.count - 1];
     struct site *site = site_of(source);
     struct site *first = site_for(resolver, site->remote);
@@ -65,7 +72,7 @@ static struct dbgfs_error *add_local(struct dbgfs_resolver *resolver, const stru
 {
     VECTOR_EACH(text, &resolver->options->sources)
         if (!remote_is_url(*text))
-            TRY(source_add(resolver, *text, false));
+            TRY(add_given(resolver, *text));
     resolver->nearby = source_append(resolver, &nearby_source, true);
     TRY(nearby_source.start(resolver->nearby, ""));
     if (!resolver->options->named_only)

@@ -34,6 +34,7 @@ struct source {
     const struct source_kind *kind;
     size_t number;
     char *name;
+    const char *given; /* Its entry in the options' sources, which may hold secrets, or NULL. */
     void *state;
     bool is_optional;     /* Nobody named it, so its absence is no problem. */
     atomic_uint listings; /* How often it was listed. */
