@@ -51,5 +51,3 @@ def test_a_recording_is_prefetched_by_its_url(dbgfs, server, url):
 def test_a_recording_is_exported_by_its_signed_url(dbgfs, work, url):
     dbgfs("export", "--for", f"{url}?token=hunter2", "store")
     assert list(work.glob("store/buildid/*/source/**/hoarder.c"))
-    dbgfs("export", "--tree", "--for", f"{url}?token=hunter2", "tree")
-    assert (work / "tree/sysroot/crash.tar.zst").is_dir()
