@@ -131,10 +131,11 @@ static bool is_idle_guess(const struct request *request)
     AUTO_FREE char *stem = memory_check(strndup(name, strlen(name) - strlen(".dwp")));
     AUTO_CALLER_PROGRAMS struct caller_programs namesakes = {.only_name = stem};
     caller_programs_find(request, EVIDENCE_OPEN, &namesakes);
+    caller_programs_find(request, EVIDENCE_NAMED, &namesakes);
     VECTOR_EACH(program, &namesakes)
         if (has_package(program, name))
             return false;
-    return namesakes.count > 0;
+    return true;
 }
 
 struct dbgfs_error *answer_by_caller(const struct request *request, enum claim_of_name *claim,

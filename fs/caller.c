@@ -95,15 +95,21 @@ static void add_mappings(const struct request *request, struct caller_programs *
     }
 }
 
-/* The path from the caller's root, or NULL. */
-static char *absolute_for(const struct request *request, const char *path)
+static char *working_directory(const struct request *request)
+{
+    AUTO_FREE char *link = proc_path(request, "cwd");
+    return link_read(link);
+}
+
+/* The path from the caller's root, or NULL. `*directory` keeps its working directory once read. */
+static char *absolute_for(const struct request *request, const char *path, char **directory)
 {
     if (*path == '/' && !text_after(path, "/proc/self/cwd"))
         return text_copy(path);
-    AUTO_FREE char *link = proc_path(request, "cwd");
-    AUTO_FREE char *directory = link_read(link);
+    if (!*directory)
+        *directory = working_directory(request);
     const char *relative = *path == '/' ? path + strlen("/proc/self/cwd") : path;
-    return directory ? text_format("%s/%s", directory, relative) : NULL;
+    return *directory ? text_format("%s/%s", *directory, relative) : NULL;
 }
 
 void caller_arguments(const struct request *request, struct texts *paths)
@@ -112,10 +118,12 @@ void caller_arguments(const struct request *request, struct texts *paths)
     AUTO_BUFFER struct buffer text = {0};
     if (dbgfs_failed(file_load(cmdline, &text)))
         return;
+    AUTO_FREE char *directory = NULL;
     const char *start = (const char *)text.items;
     for (const char *word = start; (word += strlen(word) + 1) < start + text.count;) {
         const char *equals = strchr(word, '=');
-        AUTO_FREE char *path = absolute_for(request, *word == '-' && equals ? equals + 1 : word);
+        AUTO_FREE char *path =
+            absolute_for(request, *word == '-' && equals ? equals + 1 : word, &directory);
         if (path && !text_after(path_base(path), CATALOG_NAME))
             VECTOR_PUSH(paths, TAKE(path));
     }
@@ -169,7 +177,8 @@ bool caller_client(const struct request *request, enum client *client)
 
 bool caller_sees(const struct request *request, const char *path, struct stat *status)
 {
-    AUTO_FREE char *absolute = absolute_for(request, path);
+    AUTO_FREE char *directory = NULL;
+    AUTO_FREE char *absolute = absolute_for(request, path, &directory);
     if (!absolute)
         return false;
     AUTO_FREE char *rooted = text_format("/proc/%d/root%s", request->caller, absolute);

@@ -6,6 +6,7 @@
 
 enum {
     FRESH_MS = 400,
+    DIRECTORY_FRESH_MS = 3600 * 1000, /* Their attributes never change. */
     /* Early, since gdb warns of a program that is newer than its core. */
     USUAL_MTIME = 1,
     BLOCK_SIZE = 128 << 10,
@@ -74,7 +75,7 @@ void inodes_clear(struct inodes *inodes)
 
 static struct description describe(const struct inode *inode)
 {
-    const int64_t left = inode->shape == SHAPE_DIRECTORY ? FRESH_MS
+    const int64_t left = inode->shape == SHAPE_DIRECTORY ? DIRECTORY_FRESH_MS
                          : inode->is_bound               ? inode->settled_at + FRESH_MS - clock_ms()
                                                          : 0;
     return (struct description){inode->number, inode->attributes,

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #define ENTRY_SECONDS 0.4
+#define FIXED_SECONDS 3600
 
 static int errno_of(const struct dbgfs_error *error)
 {
@@ -34,7 +35,7 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
     AUTO_FREE char *directory = inodes_path(&fs->inodes, parent, &shape);
     AUTO_FREE char *path = directory ? path_join(directory, name) : NULL;
     if (!path || strlen(path) >= PATH_MAX || (shape = tree_shape(fs->tree, path)) == SHAPE_ABSENT) {
-        fuse_reply_err(request, ENOENT);
+        fuse_reply_entry(request, &(struct fuse_entry_param){.entry_timeout = ENTRY_SECONDS});
         return;
     }
     const struct description found = inodes_look_up(&fs->inodes, path, shape);
@@ -42,7 +43,9 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
         .ino = found.number,
         .attr = found.attributes,
         .attr_timeout = found.seconds,
-        .entry_timeout = shape == SHAPE_LINK ? 0 : ENTRY_SECONDS,
+        .entry_timeout = tree_is_fixed(path)   ? FIXED_SECONDS
+                         : shape == SHAPE_LINK ? 0
+                                               : ENTRY_SECONDS,
     };
     if (fuse_reply_entry(request, &entry) != 0)
         inodes_forget(&fs->inodes, found.number, 1);

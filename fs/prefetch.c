@@ -14,6 +14,7 @@
 #include "format/core/core.h"
 #include "format/core/libraries.h"
 #include "format/core/root.h"
+#include "process.h"
 #include "store/labels.h"
 
 #include <fcntl.h>
@@ -67,17 +68,6 @@ static bool is_new(const struct survey *survey, const void *bytes, size_t size)
     tsearch(TAKE(digest), &survey->foresight->seen, compare_digests);
     survey->foresight->count++;
     return true;
-}
-
-/* Requests come from threads. 0 if the process is gone. */
-static uint64_t process_of(pid_t thread)
-{
-    static const char label[] = "\nTgid:";
-    AUTO_FREE char *path = text_format("/proc/%d/status", thread);
-    AUTO_BUFFER struct buffer text = {0};
-    const char *line =
-        dbgfs_failed(file_load(path, &text)) ? NULL : strstr((const char *)text.items, label);
-    return line ? strtoull(line + strlen(label), NULL, 10) : 0;
 }
 
 static struct known_program *read_program(const struct survey *survey, const char *path)
@@ -180,9 +170,10 @@ static void foresee(struct foresight *foresight, const struct request *request,
     if (foresight->count > MAX_SEEN)
         foresight_clear(foresight);
     AUTO_FREE char *root = text_format("/proc/%d/root", request->caller);
-    const struct survey survey = {foresight, request, needs, process_of(request->caller), root};
-    if (survey.process == 0)
+    struct thread_status status;
+    if (!thread_status_read(request->caller, &status))
         return;
+    const struct survey survey = {foresight, request, needs, (uint64_t)status.process, root};
     if (is_new(&survey, "", 0))
         add_named_files(&survey);
     if (!is_new(&survey, id->bytes, id->size))

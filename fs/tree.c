@@ -43,6 +43,20 @@ static const struct area *area_of(const char *path, const char **rest)
     return &mirror_area;
 }
 
+/*
+ * For each debug file, gdb tries names that hold that file's whole path, and names of scripts.
+ * They are most of its requests, and need no search to be refused.
+ */
+static bool is_never_there(struct tree *tree, const struct area *area, const char *path)
+{
+    const char *mountpoint = tree->options->mountpoint;
+    const char *inner = mountpoint ? path_below(path, mountpoint + 1) : NULL;
+    const char *script = strstr(path_base(path), "-gdb.");
+    return area == &mirror_area &&
+           ((inner && text_equal(inner, builds_area.name)) ||
+            (script && is_withheld(&(struct request){.tree = tree}, script)));
+}
+
 enum shape tree_shape(struct tree *tree, const char *path)
 {
     const char *rest = NULL;
@@ -50,12 +64,19 @@ enum shape tree_shape(struct tree *tree, const char *path)
     enum shape shape = area == &mirror_area ? covered_shape(tree->covered, path) : SHAPE_ABSENT;
     if (area == &control_area && text_after(rest, COVERED_DIRECTORY "/"))
         return covered_shape(tree->covered, rest + sizeof COVERED_DIRECTORY);
-    if (shape == SHAPE_ABSENT)
+    if (shape == SHAPE_ABSENT && !is_never_there(tree, area, path))
         shape = area->shape(rest);
     if (shape == SHAPE_LINK && directories_contain(&tree->files, path))
         return SHAPE_FILE;
     return shape == SHAPE_LINK && directories_contain(&tree->directories, path) ? SHAPE_DIRECTORY
                                                                                 : shape;
+}
+
+bool tree_is_fixed(const char *path)
+{
+    const char *rest = NULL;
+    const struct area *area = area_of(path, &rest);
+    return area == &build_id_area || (area == &builds_area && !strchr(rest, '/'));
 }
 
 /* What the covered directory holds stays visible. Under an ID, the sources go first. */

@@ -37,6 +37,9 @@ DEFINE_AUTO(struct tree, tree_destroy)
 
 enum shape tree_shape(struct tree *tree, const char *path);
 
+/* Whether the path's shape can never change. */
+bool tree_is_fixed(const char *path);
+
 struct request {
     struct tree *tree;
     const char *path;
