@@ -29,7 +29,7 @@ def packed(shared, installed_dbgfs):
 
 
 @pytest.mark.parametrize("debugger", DEBUGGERS)
-@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize("container", [pytest.param(name, marks=[pytest.mark.root] * ("runc" in name)) for name in CONTAINERS])
 def test_crash_is_replayed_in_a_container(dbgfs, packed, container, debugger):
     inside = CONTAINERS[container]({"/dbgfs": dbgfs.program, "/crash": packed.core.parent / "crash.tar.zst",
                                     "/core": packed.core, packed.build: packed.build})
@@ -40,6 +40,7 @@ def test_crash_is_replayed_in_a_container(dbgfs, packed, container, debugger):
     assert "impostor" not in answer.result.output
 
 
+@pytest.mark.root
 @pytest.mark.parametrize("client", ["gdb", "lldb", "eu-addr2line"])
 @pytest.mark.parametrize("container", [runc, bubblewrap])
 def test_hosts_mount_is_bound_into_a_container(dbgfs, app, symbols, container, client):
@@ -48,6 +49,7 @@ def test_hosts_mount_is_bound_into_a_container(dbgfs, app, symbols, container, c
     question.ask(*container({app.path: app.path, SYSTEM_DEBUG: mount.path})).is_complete()
 
 
+@pytest.mark.root
 def test_dbgfs_mounts_inside_a_container_that_has_the_device(dbgfs, app, symbols):
     inside = runc({"/dbgfs": dbgfs.program, "/symbols": symbols, app.path: app.path}, fuse=True)
     script = f'/dbgfs mount /symbols {SYSTEM_DEBUG} && exec "$@"'
@@ -55,6 +57,7 @@ def test_dbgfs_mounts_inside_a_container_that_has_the_device(dbgfs, app, symbols
     file_and_line("gdb", app).ask(*inside, "sh", "-c", script, "sh").is_complete()
 
 
+@pytest.mark.root
 def test_dbgfs_serves_a_descriptor_inside_a_container_without_the_device(dbgfs, app, symbols):
     point = dbgfs.mount_point()
     device = os.open("/dev/fuse", os.O_RDWR)
@@ -68,6 +71,7 @@ def test_dbgfs_serves_a_descriptor_inside_a_container_without_the_device(dbgfs, 
     assert daemon.wait() == 0
 
 
+@pytest.mark.root
 def test_exported_tree_serves_a_container_that_has_no_dbgfs(dbgfs, app, symbols, work):
     dbgfs("export", "--tree", "-s", symbols, "--for", app.path, "tree")
     file_and_line("gdb", app).ask(*runc({app.path: app.path, SYSTEM_DEBUG: work / "tree"})).is_complete()
@@ -101,6 +105,7 @@ def test_command_without_options_cannot_do_without_a_namespace(dbgfs, app, symbo
     assert "export --tree" in only_message(result) and not result.stdout
 
 
+@pytest.mark.root
 @pytest.mark.parametrize("options, is_shared", [("allow_other", False), ("allow_other,share_private", True)])
 def test_other_users_get_only_what_they_could_read_themselves(dbgfs, app, other, work, options, is_shared):
     crash = build_crash(work)
