@@ -61,6 +61,16 @@ static struct dbgfs_error *answer_lines(char *const *lines, size_t count, struct
     return answer_bytes(&text, answer);
 }
 
+static struct dbgfs_error *answer_source(const struct source_view *view,
+                                         struct dbgfs_resolver *resolver, size_t claim,
+                                         struct answer *answer)
+{
+    struct dbgfs_error *error = source_view_open(view, resolver, claim, &answer->blob);
+    return error && source_view_must_hide(view, claim) && dbgfs_error_catch(&error, DBGFS_ABSENT)
+               ? answer_bytes(&(struct buffer){0}, answer)
+               : error;
+}
+
 static struct dbgfs_error *settle_text(const struct request *request, struct sysroot *sysroot,
                                        const char *rest, struct answer *answer)
 {
@@ -71,7 +81,7 @@ static struct dbgfs_error *settle_text(const struct request *request, struct sys
     if (claim >= view->claims.count || *name != '/' ||
         !text_equal(name + 1, path_base(view->claims.items[claim].file->place)))
         return absent();
-    return source_view_open(view, request->tree->resolver, claim, &answer->blob);
+    return answer_source(view, request->tree->resolver, claim, answer);
 }
 
 static struct dbgfs_error *settle_file(const struct request *request, struct sysroot *sysroot,
@@ -129,8 +139,8 @@ static struct dbgfs_error *settle_node(const struct request *request, const char
     if (node->kind == NODE_LINK)
         return answer_link(request, answer, "%s/%s/%s", sysroot_area.name, name, node->target);
     if (node->kind == NODE_SOURCE) {
-        AUTO_BLOB struct dbgfs_blob *blob = NULL;
-        TRY(source_view_open(&sysroot->sources, resolver, node->index, &blob));
+        AUTO_ANSWER struct answer text = {0};
+        TRY(answer_source(&sysroot->sources, resolver, node->index, &text));
         return answer_link(request, answer, "%s/%s/" SYSROOT_TEXTS "/%zu/%s", sysroot_area.name,
                            name, node->index, node->name);
     }

@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 #include "base/path.h"
 #include "dbgfs/remote.h"
-#include "sourcecode/check.h"
+#include "sourcecode/disk.h"
 
 #include <sys/param.h>
 
@@ -16,49 +16,21 @@ struct round {
     struct dbgfs_resolver *resolver;
     const struct dbgfs_sourcecode *code;
     bool asks_servers;
-    bool is_built_here; /* The debug file is a plain file on disk. */
-    const char *root;   /* That the debug file is under, or NULL. */
+    const char *root; /* That the debug file is under, or NULL. */
     size_t first;
     struct dbgfs_module_source sources[ROUND_SIZE];
 };
 
-static struct dbgfs_error *judge(const struct round *round, const struct source_file *named,
-                                 struct dbgfs_source_text *text)
-{
-    TRY(check_checksum(named, text));
-    if (text->is_verified)
-        return NULL;
-    /* Whoever wrote the DWARF of a package or a server may have named any file of the user's. */
-    if (!round->is_built_here)
-        return dbgfs_error_new(DBGFS_ABSENT,
-                               "%s: only DWARF from elsewhere names it, with no checksum; "
-                               "name its tree with -s",
-                               named->path);
-    AUTO_FREE char *disk_path = text_format("%s%s", round->root ? round->root : "", named->path);
-    const struct hunt hunt = {.resolver = round->resolver, .code = round->code};
-    return check_is_edited(&hunt, &(struct dbgfs_file){.root_path = disk_path}, text->blob)
-               ? dbgfs_error_new(DBGFS_ABSENT, "%s: changed after the build", named->path)
-               : NULL;
-}
-
 static void take_from_disk(const struct round *round, const struct source_file *named,
                            struct dbgfs_module_source *source)
 {
-    /* A relative path means something only in a tree that the user names. */
-    if (*named->path != '/' || path_below(named->path, "/proc/self/cwd"))
-        return;
-    int fd = -1;
-    struct dbgfs_error *error = source_file_open(round->root, named->path, &fd);
+    struct dbgfs_error *error =
+        disk_source_open(round->resolver, round->code, round->root, named, &source->text);
     if (dbgfs_error_catch(&error, DBGFS_ABSENT))
         return;
-    AUTO_SOURCE_TEXT struct dbgfs_source_text text = {.origin = text_copy(named->path)};
-    error = error ?: dbgfs_blob_of_source(fd, &text.blob);
-    error = error ?: judge(round, named, &text);
     dbgfs_error_free(source->error);
     source->error = error;
     source->is_withheld = error != NULL;
-    if (!error)
-        source->text = TAKE(text);
 }
 
 static struct dbgfs_error *seek(void *context, size_t index)
@@ -69,7 +41,7 @@ static struct dbgfs_error *seek(void *context, size_t index)
     *source = (struct dbgfs_module_source){.path = file->named.path};
     source->error =
         dbgfs_sourcecode_get(round->resolver, round->code, file, DBGFS_AT_HAND, &source->text);
-    if (source->error && !file->named.is_ambiguous)
+    if (source->error)
         take_from_disk(round, &file->named, source);
     if (source->error && round->asks_servers &&
         !dbgfs_failed(dbgfs_sourcecode_get(round->resolver, round->code, file, DBGFS_ANYWHERE,
@@ -100,13 +72,9 @@ struct dbgfs_error *dbgfs_module_sources(struct dbgfs_resolver *resolver,
         return NULL;
     AUTO_SOURCECODE struct dbgfs_sourcecode *code = NULL;
     TRY(dbgfs_sourcecode_open(resolver, &debug->file, &code));
-    AUTO_BLOB struct dbgfs_blob *blob = NULL;
-    if (dbgfs_file_is_root(&debug->file))
-        TRY(dbgfs_open(resolver, &debug->file, DBGFS_ORIGINAL, &blob));
     struct round round = {.resolver = resolver,
                           .code = code,
                           .asks_servers = reach == DBGFS_ANYWHERE && dbgfs_has_remote(resolver),
-                          .is_built_here = blob && blob->is_source,
                           .root = root_of(closure, &debug->file)};
     struct dbgfs_error *error = NULL;
     for (; round.first < code->files.count && !error; round.first += ROUND_SIZE) {

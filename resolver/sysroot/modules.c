@@ -158,6 +158,7 @@ struct dbgfs_error *sysroot_of_core(struct dbgfs_resolver *resolver,
                                                  count, subject->file.origin));
     VECTOR_EACH(problem, &closure->problems)
         texts_add(&sysroot->notes, *problem);
+    sysroot->sources.hides_host_files = !closure->root;
     struct stat status;
     if (!sysroot->core->recording && !closure->root && stat(subject->file.root_path, &status) == 0)
         sysroot->sources.dumped_at = status.st_mtime;

@@ -1,8 +1,11 @@
 #include "sysroot/source_view.h"
 
 #include "base/parallel.h"
+#include "sourcecode/disk.h"
 #include "sourcecode/hunt.h"
 #include "sysroot/layout.h"
+
+#include <unistd.h>
 
 void source_view_clear(struct source_view *view)
 {
@@ -83,21 +86,6 @@ void source_view_fill(struct source_view *view, struct dbgfs_resolver *resolver,
         mark_guesses(view, claim->file->place);
 }
 
-static struct dbgfs_error *open_at_path(const struct source_file *named, time_t dumped_at,
-                                        struct dbgfs_source_text *text)
-{
-    AUTO_CLOSE int fd = -1;
-    TRY(source_file_open(NULL, named->path, &fd));
-    TRY(dbgfs_blob_of_source(file_take(&fd), &text->blob));
-    text->origin = text_copy(named->path);
-    enum source_verdict verdict = SOURCE_UNVERIFIED;
-    TRY(source_file_check(named, text->blob->extent, &verdict));
-    if (verdict == SOURCE_DIFFERS ||
-        (verdict == SOURCE_UNVERIFIED && text->blob->opened.st_mtime > dumped_at))
-        return dbgfs_error_new(DBGFS_ABSENT, "%s was changed after the build", named->path);
-    return NULL;
-}
-
 static struct dbgfs_error *open_claim(const struct source_view *view,
                                       struct dbgfs_resolver *resolver, size_t index,
                                       struct dbgfs_source_text *text)
@@ -105,10 +93,20 @@ static struct dbgfs_error *open_claim(const struct source_view *view,
     const struct source_claim *claim = &view->claims.items[index];
     struct dbgfs_error *error =
         dbgfs_sourcecode_get(resolver, claim->code, claim->file, DBGFS_ANYWHERE, text);
-    return view->dumped_at && *claim->file->named.path == '/' &&
-                   dbgfs_error_catch(&error, DBGFS_ABSENT)
-               ? open_at_path(&claim->file->named, view->dumped_at, text)
-               : error;
+    if (!view->dumped_at || !dbgfs_error_catch(&error, DBGFS_ABSENT))
+        return error;
+    error = disk_source_open(resolver, claim->code, NULL, &claim->file->named, text);
+    if (!error && !text->is_verified && text->blob->opened.st_mtime > view->dumped_at)
+        return dbgfs_error_new(DBGFS_ABSENT, "%s: changed after the crash", text->origin);
+    /* To the view, a file that is withheld is not there. */
+    if (error && error->code == DBGFS_CORRUPT)
+        error->code = DBGFS_ABSENT;
+    return error;
+}
+
+bool source_view_must_hide(const struct source_view *view, size_t claim)
+{
+    return view->hides_host_files && access(view->claims.items[claim].file->named.path, F_OK) == 0;
 }
 
 struct dbgfs_error *source_view_open(const struct source_view *view,

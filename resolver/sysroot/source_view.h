@@ -16,9 +16,10 @@ struct source_claim {
 struct source_view {
     /*
      * For a bare core, its date; else 0. The files at the DWARF's own paths then stand in for those
-     * that no source has, unless a checksum or a later date shows that they were changed.
+     * that no source has, if `pack` would take them and no later date speaks against them.
      */
     time_t dumped_at;
+    bool hides_host_files;
     pthread_mutex_t lock;
     bool is_filled;
     struct node top;
@@ -36,3 +37,9 @@ void source_view_fill(struct source_view *view, struct dbgfs_resolver *resolver,
 struct dbgfs_error *source_view_open(const struct source_view *view,
                                      struct dbgfs_resolver *resolver, size_t claim,
                                      struct dbgfs_blob **blob);
+
+/*
+ * Whether a claim that cannot be opened needs an empty file in its place. A debugger that finds
+ * none goes on to whatever this machine has at the DWARF's path.
+ */
+bool source_view_must_hide(const struct source_view *view, size_t claim);

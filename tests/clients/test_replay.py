@@ -166,15 +166,42 @@ def test_source_that_was_edited_after_packing_is_listed_as_recorded(dbgfs, crash
     tells_all(dbgfs, debugger, recording)
 
 
+@both
+@pytest.mark.parametrize("packed", [False, True], ids=["core", "recording"])
+def test_source_that_was_edited_after_the_build_is_withheld_even_in_its_directory(dbgfs, crash, debugger, packed, monkeypatch):
+    source = write(crash.library.parent / "scale.c", "// impostor\n" * 4)
+    os.utime(crash.core, (time.time() + 5,) * 2)
+    monkeypatch.chdir(source.parent)
+    commands = {"gdb": ["frame 0", "list", "frame 1"], "lldb": ["frame select 0", "frame select 1"]}[debugger]
+    assert "impostor" in run(DEBUGGERS[debugger], *batch(debugger, commands), crash.program, "-c", crash.core).output
+    output = ask(dbgfs, debugger, commands, pack(dbgfs, crash.core) if packed else crash.core).output
+    assert "impostor" not in output and "line of main" in output
+
+
 def test_source_that_was_edited_after_the_crash_is_withheld(dbgfs, crash):
     source = write(crash.library.parent / "scale.c", "// impostor\n" * 4)
     os.utime(source, (time.time() + 5,) * 2)
+    os.utime(crash.library, (time.time() + 9,) * 2)
     output = ask(dbgfs, "gdb", ["list", "frame 1"], crash.core).output
     assert "impostor" not in output and "line of main" in output
 
 
+def test_dwarf_from_an_archive_brings_no_file_of_this_machine_into_an_exported_tree(dbgfs, work):
+    letter = write(work / "letter.txt", "for my eyes\n")
+    crash = build_crash(work, library=f'#line 1 "{letter}"\n{SCALE}')
+
+    def exports_letter(directory, *sources):
+        dbgfs("export", "--tree", *sources, "--for", crash.core, directory, status=None)
+        assert Path(directory, "sysroot/core/.dbgfs/notes").exists()
+        return run("grep", "-rq", "for my eyes", directory, status=None).status == 0
+
+    assert exports_letter("built-here")
+    run("tar", "--remove-files", "-cf", "build.tar", "build")
+    assert not exports_letter("from-elsewhere", "-s", "build.tar")
+
+
 @both
-def test_two_libraries_built_from_one_path_never_list_each_others_source(dbgfs, work, debugger):
+def test_two_libraries_built_from_one_path_never_list_each_others_source(dbgfs, work, debugger, monkeypatch):
     texts = {"outer": "int inner(void);\nint outer(void) { return inner(); } // text of outer\n",
              "inner": "\nint inner(void) { return *(volatile int *)0; } // text of inner\n"}
     for name, text in texts.items():
@@ -182,7 +209,8 @@ def test_two_libraries_built_from_one_path_never_list_each_others_source(dbgfs, 
     write("main/src/start.c", "int outer(void);\nint main(void) { return outer(); } // text of main\n")
     run("gcc", "-g", f"-fdebug-prefix-map={work}/main=.", "-o", "app", "./src/start.c", "-Wl,--no-as-needed",
         *(work / name / f"lib{name}.so" for name in texts), cwd="main")
-    recording = pack(dbgfs, "-s", ".", dump_core(work / "main/app", work / "core"))
+    recording = work / pack(dbgfs, "-s", ".", dump_core(work / "main/app", work / "core"))
+    monkeypatch.chdir("outer")
     select = {"gdb": "frame {}", "lldb": "frame select {}"}[debugger]
     frames = [ask(dbgfs, debugger, [select.format(i)], recording).stdout.rpartition(f"#{i}")[2] for i in range(3)]
     assert "util.c:2" in frames[0] and "text of outer" not in frames[0]
