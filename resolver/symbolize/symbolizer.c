@@ -198,8 +198,8 @@ struct dbgfs_error *symbolizer_find_aliases(struct symbolizer *symbolizer, uint6
 }
 
 struct dbgfs_error *symbolizer_find_function(struct symbolizer *symbolizer, const char *name,
-                                             uint64_t *address)
+                                             uint64_t lowest, uint64_t *address)
 {
-    return dbgfs_error_wrap(gsym_find_function(symbolizer->reader, name, address), "%s",
+    return dbgfs_error_wrap(gsym_find_function(symbolizer->reader, name, lowest, address), "%s",
                             symbolizer->name);
 }

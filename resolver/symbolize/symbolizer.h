@@ -47,6 +47,6 @@ struct dbgfs_error *symbolizer_find(struct symbolizer *symbolizer, uint64_t addr
 struct dbgfs_error *symbolizer_find_aliases(struct symbolizer *symbolizer, uint64_t address,
                                             struct source_frames *names);
 
-/* The start of the function with this linkage name, or DBGFS_ABSENT. It scans them all. */
+/* The start of the first function with this linkage name from `lowest` on, or DBGFS_ABSENT. */
 struct dbgfs_error *symbolizer_find_function(struct symbolizer *symbolizer, const char *name,
-                                             uint64_t *address);
+                                             uint64_t lowest, uint64_t *address);

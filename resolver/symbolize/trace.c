@@ -112,10 +112,30 @@ static void warn(const struct tracer *tracer, const struct text_line *line, cons
                  dbgfs_error_new(DBGFS_CORRUPT, "line %" PRIu64 ": %s", line->number, what));
 }
 
+/* Programs move by whole pages, and pointers to Thumb code have the low bit set. */
+static bool is_possible_slide(uint64_t slide)
+{
+    return slide % SMALLEST_PAGE <= 1;
+}
+
+/* Without a symbol of its own, or in LLVM's GSYM, the cold part of main is named "main" too. */
+static void choose_main(struct tracer *tracer, uint64_t logged)
+{
+    uint64_t candidate = tracer->main;
+    while (!is_possible_slide(logged - candidate))
+        if (candidate == UINT64_MAX ||
+            dbgfs_failed(symbolizer_find_function(tracer->names.symbolizer, "main", candidate + 1,
+                                                  &candidate)))
+            return;
+    tracer->main = candidate;
+}
+
 static void start_run(struct tracer *tracer, const struct text_line *line, uint64_t main)
 {
+    if (!tracer->has_header)
+        choose_main(tracer, main);
     const uint64_t slide = main - tracer->main;
-    if (slide % SMALLEST_PAGE > 1) /* Pointers to Thumb code have the low bit set. */
+    if (!is_possible_slide(slide))
         warn(tracer, line, "main cannot be at this address; is the log from another build?");
     trace_names_set_slide(&tracer->names, slide);
     call_stacks_clear(&tracer->stacks);
@@ -162,7 +182,7 @@ static struct dbgfs_error *write_profile(struct tracer *tracer)
 
 static struct dbgfs_error *run(struct tracer *tracer, struct byte_source input)
 {
-    TRY(symbolizer_find_function(tracer->names.symbolizer, "main", &tracer->main));
+    TRY(symbolizer_find_function(tracer->names.symbolizer, "main", 0, &tracer->main));
     struct dbgfs_error *error = stream_lines(input, &tracer->output, take_line, tracer);
     /* A compressor that was killed leaves a log that is sound as far as it goes. */
     if (error && error->code == DBGFS_TRUNCATED)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from support import archives, elf
 from support.commands import DEADLINE, llvm, run, start, write
+from support.servers import put, requests_for, server
 from support.symbols import ALL_FRAMES, build_elf, frames, gsymutil_frames, has_inlined_frames, llvm_gsym, strip
 
 CLANG = llvm("clang++")
@@ -155,6 +156,31 @@ def test_stored_gsym_is_served_before_a_made_one(dbgfs, stripped):
     assert dbgfs.mount("store").read(f"buildid/{stripped.id}/gsym") == gsym.read_bytes()
 
 
+@pytest.mark.parametrize("held", ["gsym", "debuginfo"])
+def test_a_store_serves_its_gsym_or_else_its_debug_file(dbgfs, stripped, server, held):
+    put(server.root, stripped.id, "debuginfo", stripped.debug)
+    if held == "gsym":
+        put(server.root, stripped.id, "gsym", llvm_gsym(stripped, "made.gsym"))
+    for subject in [stripped.path, stripped.id]:
+        assert symbolize(dbgfs, stripped, "--source", server.url, subject) == stripped.llvm_frames()
+    assert len(requests_for(server, "/debuginfo")) == (held == "debuginfo")
+
+
+def test_a_stores_gsym_of_another_build_is_passed_over(dbgfs, stripped, other, server):
+    put(server.root, stripped.id, "gsym", dbgfs.mount(other.debug).read(f"buildid/{other.build_id}/gsym"))
+    put(server.root, stripped.id, "debuginfo", stripped.debug)
+    result = dbgfs("symbolize", *ALL_FRAMES, "--source", server.url, stripped.id, stdin=stripped.questions)
+    assert frames(result.stdout) == stripped.llvm_frames()
+
+
+def test_exported_gsym_serves_alone(dbgfs, stripped):
+    dbgfs("export", "-s", stripped.debug, "store")
+    gsym = Path(f"store/buildid/{stripped.id}/gsym")
+    assert gsymutil_frames(stripped, gsym) == gsymutil_frames(stripped, llvm_gsym(stripped, "theirs.gsym"))
+    gsym.with_name("debuginfo").unlink()
+    assert symbolize(dbgfs, stripped, "--source", "store", stripped.id) == stripped.llvm_frames()
+
+
 def test_llvm_gsymutil_reads_the_gsym_of_a_mount(dbgfs, stripped):
     mount = dbgfs.mount(write("symbols.zip", archives.zip_({"app.debug": stripped.debug})))
     answers = gsymutil_frames(stripped, mount / f"buildid/{stripped.id}/gsym")
@@ -169,6 +195,22 @@ def test_sections_come_inflated_from_the_debug_file_or_the_program(dbgfs, whole,
         section = elf.sections(whole.path)[name]
         expected = whole.path.read_bytes()[section.offset:][:section.size]
         assert mount.read(f"buildid/{whole.id}/section/{name}") == expected
+    assert mount.read(f"buildid/{whole.id}/section/.absent") is None
+
+
+def test_a_section_comes_from_a_store_alone_or_out_of_the_whole_file(dbgfs, whole, stripped, server):
+    def content(name):
+        section = elf.sections(whole.path)[name]
+        return whole.path.read_bytes()[section.offset:][:section.size]
+
+    put(server.root, whole.id, "section/.debug_line", content(".debug_line"))
+    put(server.root, whole.id, "debuginfo", stripped.debug)
+    put(server.root, whole.id, "executable", stripped.path)
+    mount = dbgfs.mount(server.url)
+    assert mount.read(f"buildid/{whole.id}/section/.debug_line") == content(".debug_line")
+    assert not requests_for(server, "/debuginfo")
+    for name in [".debug_info", ".text"]:
+        assert mount.read(f"buildid/{whole.id}/section/{name}") == content(name)
     assert mount.read(f"buildid/{whole.id}/section/.absent") is None
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import archives, elf
-from support.commands import run, write
+from support.commands import llvm, run, write
 
 HOOK = Path(__file__).absolute().parents[2] / "examples/trace_hook.c"
 
@@ -63,6 +63,19 @@ def tree(result):
 
 def test_calls_are_indented_by_thread(dbgfs, traced, log):
     assert tree(dbgfs("trace", traced, write("log", log))) == TREE
+
+
+def test_cold_part_of_main_is_not_taken_for_its_start(dbgfs):
+    write("app.c", "#include <stdlib.h>\nint main(int argc, char **argv) {\n    if (argc > 3) abort();\n}\n")
+    run("gcc", "-g", "-O2", "-finstrument-functions", "app.c", HOOK, "-o", "app")
+    run("./app")
+    symbols = elf.symbols(Path("app"))
+    assert symbols["main.cold"] < symbols["main"]
+    run(llvm("llvm-gsymutil"), "--quiet", "--convert=app", "--out-file=llvm.gsym")
+    run("objcopy", "--strip-symbol=main.cold", "app", "fewer-symbols")
+    for program in ["app", "llvm.gsym", "fewer-symbols"]:
+        result = dbgfs("trace", program, "trace.log")
+        assert (tree(result), result.stderr) == ("A Enter main, called from libc\nA Exit main\n", "")
 
 
 def test_counts_and_folded_stacks(dbgfs, traced, log):

@@ -241,10 +241,11 @@ struct dbgfs_error *gsym_find_aliases(struct gsym_reader *reader, uint64_t addre
 }
 
 struct dbgfs_error *gsym_find_function(struct gsym_reader *reader, const char *name,
-                                       uint64_t *address)
+                                       uint64_t lowest, uint64_t *address)
 {
     const size_t name_size = strlen(name) + 1;
-    for (size_t i = 0; i < reader->header.function_count; i++) {
+    const size_t count = reader->header.function_count;
+    for (size_t i = PARTITION_POINT(k, count, entry_address(reader, k) < lowest); i < count; i++) {
         uint32_t size = 0;
         uint32_t offset = 0;
         TRY(read_pair(reader, &reader->records, entry_offset(reader, i), &size, &offset));
@@ -252,7 +253,7 @@ struct dbgfs_error *gsym_find_function(struct gsym_reader *reader, const char *n
             continue;
         struct cursor in = cursor_over(NULL, 0, ORDER_LITTLE);
         TRY(look(reader, &reader->strings, offset, name_size, &in));
-        if (memcmp(in.data + in.at, name, name_size) == 0) {
+        if (memcmp(in.data + in.at, name, name_size) == 0 && entry_address(reader, i) >= lowest) {
             *address = entry_address(reader, i);
             return NULL;
         }

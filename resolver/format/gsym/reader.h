@@ -27,9 +27,9 @@ struct dbgfs_error *gsym_find(struct gsym_reader *reader, uint64_t address,
 struct dbgfs_error *gsym_find_aliases(struct gsym_reader *reader, uint64_t address,
                                       struct gsym_frames *names);
 
-/* The start of the first function of this name, by a scan of them all. Else DBGFS_ABSENT. */
+/* The start of the first function of this name from `lowest` on, by a scan. Else DBGFS_ABSENT. */
 struct dbgfs_error *gsym_find_function(struct gsym_reader *reader, const char *name,
-                                       uint64_t *address);
+                                       uint64_t lowest, uint64_t *address);
 
 /* These replace `text` by a string, whose NUL is not counted. */
 struct dbgfs_error *gsym_read_name(struct gsym_reader *reader, uint32_t name, struct buffer *text);
