@@ -47,6 +47,25 @@ def test_line_tables_alone_give_lines_and_inlined_frames(dbgfs):
     assert symbolize(dbgfs, build, build.path) == build.llvm_frames()
 
 
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+def test_discarded_code_does_not_cover_firmware_at_address_0(dbgfs, linker):
+    write("firmware.c", "\n".join([
+        "volatile int sink;",
+        "void short_unused(void) {}",
+        f"void long_unused(void) {{ {'sink++; ' * 40}}}",
+        "void tick(void) { sink = 1; }",
+        "void reset(void) { tick(); }",
+    ]))
+    write("flash.ld", "SECTIONS { .text 0 : { *(.text*) } .bss 0x20000 : { *(.bss*) } }")
+    run(llvm("clang"), "-g", "-ffunction-sections", "-fno-asynchronous-unwind-tables", "-nostdlib", "-static",
+        f"-fuse-ld={linker}", "-Wl,--gc-sections,-ereset,-Tflash.ld,--build-id=none", "firmware.c", "-o", "firmware")
+    symbols = elf.symbols(Path("firmware"))
+    assert symbols["tick"] == 0 and "long_unused" not in symbols
+    answers = dbgfs("symbolize", "-fps", "firmware", "1", hex(symbols["reset"] + 1)).stdout
+    assert answers == "tick at firmware.c:4\nreset at firmware.c:5\n"
+    assert "aliases" not in dbgfs.json("symbolize", "firmware", "1")
+
+
 def test_dwz_file_is_found_beside_the_program_or_named_as_missing(dbgfs):
     build = build_elf("build")
     expected = build.llvm_frames()

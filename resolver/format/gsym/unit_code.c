@@ -32,7 +32,9 @@ static void walk_clear(struct walk *walk)
 static const char *call_name(struct walk *walk, const struct entry *entry)
 {
     const struct dwarf_value *origin = entry_field(entry, FIELD_ORIGIN);
-    if (!origin)
+    /* An offset in a missing dwz file may equal one in this file. */
+    if (!origin ||
+        (origin->form != DW_FORM_ref_addr && !dwarf_form_is_unit_reference(origin->form)))
         return entry_name(walk->unit, entry);
     const uint64_t key = origin->number << 1 | dwarf_form_is_unit_reference(origin->form);
     const uint64_t number = number_map_get(&walk->name_numbers, key);
