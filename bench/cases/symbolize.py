@@ -5,6 +5,7 @@ import re
 import shlex
 from collections import Counter
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from typing import Iterator
 
@@ -137,10 +138,11 @@ def lookups(bench: Bench) -> Iterator[Row]:
         yield warm.row(f"{len(addresses):,} addresses in {name}, cached", "llvm-gsymutil", 2)
 
 
-def write_trace(path: Path, main: int, addresses: list[int]) -> int:
-    """Calls three deep on four threads, drawn evenly from TRACE_CALLS different ones. Returns the number of events."""
+def write_trace(path: Path, main: int, functions: list[int], callers: list[int]) -> int:
+    """Calls three deep on four threads, drawn evenly from one for each caller. Returns the number of events."""
     slide, chance = TRACE_SLIDE, random.Random(1)
-    calls = [f"{function + slide:#x} {caller + slide + 1:#x}\n" for function, caller in zip(*[iter(addresses)] * 2)]
+    chance.shuffle(functions)
+    calls = [f"{function + slide:#x} {caller + slide + 1:#x}\n" for function, caller in zip(cycle(functions), callers)]
     events: list[str] = []
     for _ in range(100_000):
         nest = [f" {0x7F1000000000 + (thread << 23):x} {call}"
@@ -178,12 +180,14 @@ def peer_trace_seconds(directory: Path, program: Path, log: Path, size: int) -> 
 def trace(bench: Bench) -> Iterator[Row]:
     """a 1 GB trace, once the GSYM is cached; llvm-symbolizer's time is extrapolated from the start of the trace"""
     for name, path in timed_files(bench).items():
-        addresses = known_addresses(path, 2 * TRACE_CALLS, bench.scratch)
+        callers = known_addresses(path, TRACE_CALLS, bench.scratch)
         # A trace starts from `main`, which a library lacks.
         program, log = bench.scratch / "program", bench.scratch / "trace.log"
         run("objcopy", "--add-symbol=main=.text:0,global,function", path, program)
-        (main,) = re.findall(r"(?m)^(\w+) \w main$", run("nm", program))
-        events = write_trace(log, int(main, 16), addresses)
+        symbols = run("nm", "--print-size", program)
+        (main,) = re.findall(r"(?m)^(\w+) \w main$", symbols)
+        functions = sorted({int(start, 16) for start in re.findall(r"(?m)^(\w+) \w+ [TtW] ", symbols)})
+        events = write_trace(log, int(main, 16), functions, callers)
         run(*bench.dbgfs(bench.scratch, "symbolize", program, "0"))
 
         ours, lines = count_output(bench.scratch, '"$@"', bench.dbgfs(bench.scratch, "trace", program, log))

@@ -39,13 +39,21 @@ static struct dbgfs_error *append_name(struct profile *profile, const struct pro
                               &profile->output->pending);
 }
 
+/* Names are written last, but a log of another build must fail at the line that shows it. */
+static struct dbgfs_error *count_call(struct profile *profile, uint32_t node, uint64_t function)
+{
+    struct trace_name name = {0};
+    if (profile->nodes.items[node - 1].calls++ > 0)
+        return NULL;
+    return trace_names_find(profile->names, ROLE_FUNCTION, function, &name);
+}
+
 struct dbgfs_error *profile_count_function(struct profile *profile, uint64_t function)
 {
     const uint32_t node = find_node(profile, 0, function);
-    profile->nodes.items[node - 1].calls++;
     if (node > MAX_FUNCTIONS)
         return dbgfs_error_new(DBGFS_LIMIT, "more than %d functions are called", MAX_FUNCTIONS);
-    return NULL;
+    return count_call(profile, node, function);
 }
 
 static int compare_calls(const void *left, const void *right)
@@ -95,8 +103,7 @@ struct dbgfs_error *profile_count_stack(struct profile *profile, struct call_sta
     if (profile->nodes.count > MAX_STACKS)
         TRY(profile_write_stacks(profile));
     const uint32_t node = node_of_call(profile, stacks->calls.items, place);
-    profile->nodes.items[node - 1].calls++;
-    return NULL;
+    return count_call(profile, node, stacks->calls.items[place].function);
 }
 
 static struct dbgfs_error *append_stack(struct profile *profile, const struct profile_node *node)

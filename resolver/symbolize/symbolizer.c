@@ -158,7 +158,8 @@ static struct dbgfs_error *find_with(finder *find, struct symbolizer *symbolizer
         VECTOR_PUSH(&symbolizer->frames,
                     (struct source_frame){function, text_at(symbolizer, found->file), found->line});
     }
-    *frames = (struct source_frames){symbolizer->frames.items, symbolizer->frames.count};
+    *frames = (struct source_frames){symbolizer->frames.items, symbolizer->frames.count,
+                                     symbolizer->found.offset};
     return NULL;
 }
 
@@ -177,7 +178,7 @@ static void find_stub(struct symbolizer *symbolizer, uint64_t address, struct so
     append_printable(text, (const uint8_t *)name, strlen(name));
     buffer_append(text, "@plt", sizeof "@plt");
     VECTOR_PUSH(&symbolizer->frames, (struct source_frame){.function = (const char *)text->items});
-    *frames = (struct source_frames){symbolizer->frames.items, 1};
+    *frames = (struct source_frames){.items = symbolizer->frames.items, .count = 1};
 }
 
 struct dbgfs_error *symbolizer_find(struct symbolizer *symbolizer, uint64_t address,

@@ -20,6 +20,7 @@ struct source_frame {
 struct source_frames {
     const struct source_frame *items;
     size_t count;
+    uint32_t offset; /* Of the address in the outermost function, or 0 if that is unknown. */
 };
 
 struct symbolizer;

@@ -68,6 +68,8 @@ static struct dbgfs_error *write_event(struct tracer *tracer, const struct event
                                        uint32_t depth)
 {
     struct buffer *out = &tracer->output.pending;
+    struct trace_name function = {0};
+    TRY(trace_names_find(&tracer->names, ROLE_FUNCTION, event->function, &function));
     append_text(out, "[");
     append_digits(out, event->thread, 16, 1);
     append_text(out, "] ");
@@ -81,7 +83,7 @@ static struct dbgfs_error *write_event(struct tracer *tracer, const struct event
         append_text(out, "> ");
     }
     append_text(out, event->is_entry ? "Enter " : "Exit ");
-    TRY(trace_names_append(&tracer->names, ROLE_FUNCTION, event->function, out));
+    append_bytes(out, function.bytes, function.size);
     if (event->is_entry) {
         append_text(out, ", called from ");
         TRY(trace_names_append(&tracer->names, ROLE_CALLER, event->caller, out));
@@ -130,16 +132,20 @@ static void choose_main(struct tracer *tracer, uint64_t logged)
     tracer->main = candidate;
 }
 
-static void start_run(struct tracer *tracer, const struct text_line *line, uint64_t main)
+static struct dbgfs_error *start_run(struct tracer *tracer, const struct text_line *line,
+                                     uint64_t main)
 {
     if (!tracer->has_header)
         choose_main(tracer, main);
     const uint64_t slide = main - tracer->main;
     if (!is_possible_slide(slide))
-        warn(tracer, line, "main cannot be at this address; is the log from another build?");
+        return dbgfs_error_new(DBGFS_CORRUPT,
+                               "line %" PRIu64 ": main cannot be at this address; " ANOTHER_BUILD,
+                               line->number);
     trace_names_set_slide(&tracer->names, slide);
     call_stacks_clear(&tracer->stacks);
     tracer->has_header = true;
+    return NULL;
 }
 
 static struct dbgfs_error *take_line(void *context, const struct text_line *line)
@@ -158,7 +164,7 @@ static struct dbgfs_error *take_line(void *context, const struct text_line *line
     if (*text == '\n')
         return NULL;
     if (parse_header(text, &main)) {
-        start_run(tracer, line, main);
+        TRY(start_run(tracer, line, main));
     } else if (!tracer->has_header) {
         return dbgfs_error_new(
             DBGFS_CORRUPT, "line %" PRIu64 ": expected \"" HEADER_WORD " 0x...\"", line->number);

@@ -26,7 +26,8 @@ struct trace_options {
 /*
  * Memory does not grow with the length of the log, and the symbolizer is given a small cache.
  * Malformed lines are left out; the first few are warned of by number, and once all output is
- * written the result is DBGFS_CORRUPT. A cut-off last line is only a warning.
+ * written the result is DBGFS_CORRUPT. A cut-off last line is only a warning. The first address
+ * that shows the log to be another build's ends the work with DBGFS_CORRUPT.
  */
 struct dbgfs_error *trace_convert(struct symbolizer *symbolizer,
                                   const struct trace_options *options, struct byte_source input,

@@ -4,6 +4,8 @@
 #include "format/gsym/number_map.h"
 #include "symbolize/symbolizer.h"
 
+#define ANOTHER_BUILD "name the build of the program that wrote this log"
+
 enum address_role {
     ROLE_FUNCTION, /* "f" */
     ROLE_CALLER,   /* "g (a.c:12)" */
@@ -17,7 +19,17 @@ struct trace_names {
     struct number_map spans[ROLE_COUNT]; /* By address: an offset in `texts`, and a size. */
 };
 
-/* Appends the text for an address of this run. One that is unknown stays as hex. */
+struct trace_name {
+    const uint8_t *bytes; /* Good until the next call. */
+    size_t size;
+};
+
+/*
+ * The text for an address of this run. One that is unknown stays as hex. A function's address that
+ * is in the middle of a function is DBGFS_CORRUPT, since it shows the log to be another build's.
+ */
+struct dbgfs_error *trace_names_find(struct trace_names *names, enum address_role role,
+                                     uint64_t address, struct trace_name *name);
 struct dbgfs_error *trace_names_append(struct trace_names *names, enum address_role role,
                                        uint64_t address, struct buffer *out);
 

@@ -78,6 +78,20 @@ def test_cold_part_of_main_is_not_taken_for_its_start(dbgfs):
         assert (tree(result), result.stderr) == ("A Enter main, called from libc\nA Exit main\n", "")
 
 
+@pytest.mark.parametrize("options", [[], ["--counts"], ["--folded"]])
+def test_log_of_another_build_is_refused_even_if_main_has_not_moved(dbgfs, options):
+    for name, extra in [("old", ""), ("new", "puts(0); puts(0);")]:
+        write(f"{name}.c", "#include <stdio.h>\nvoid first(void), second(void);\nint main(void) { second(); }\n"
+              f"void first(void) {{ puts(0); {extra} }}\nvoid second(void) {{}}\n")
+        run("gcc", "-g", "-finstrument-functions", f"{name}.c", HOOK, "-o", name)
+    assert elf.symbols(Path("old"))["main"] == elf.symbols(Path("new"))["main"]
+    run("./old")
+    assert "second" in dbgfs("trace", *options, "old", "trace.log").stdout
+    result = dbgfs("trace", *options, "new", "trace.log", status=1)
+    assert re.search(r"trace.log: line 3: 0x\w+ is inside first", result.stderr)
+    assert re.fullmatch("" if options else r".* Enter main, .*\n", result.stdout)
+
+
 def test_counts_and_folded_stacks(dbgfs, traced, log):
     counts = dbgfs("trace", "--counts", traced, "-", stdin=log).stdout
     assert sorted(line.split() for line in counts.splitlines()) == [["1", "main"], ["2", "leaf"], ["2", "work"]]

@@ -210,7 +210,7 @@ struct dbgfs_error *gsym_find(struct gsym_reader *reader, uint64_t address,
                               struct gsym_frames *frames)
 {
     const struct entries entries = entries_for(reader, address);
-    frames->count = 0;
+    frames->count = frames->offset = 0;
     if (entries.end == 0)
         return NULL;
     const uint64_t offset = address - entry_address(reader, entries.first);
@@ -226,7 +226,7 @@ struct dbgfs_error *gsym_find_aliases(struct gsym_reader *reader, uint64_t addre
                                       struct gsym_frames *names)
 {
     const struct entries entries = entries_for(reader, address);
-    names->count = 0;
+    names->count = names->offset = 0;
     uint32_t own_name = 0;
     for (size_t i = entries.first; i < entries.end; i++) {
         uint32_t size = 0;

@@ -176,6 +176,7 @@ void gsym_record_find(const struct gsym_record *record, uint64_t offset, struct 
     const size_t span = PARTITION_POINT(i, record->span_count, spans[i].offset <= offset);
     const bool is_inside = offset < record->size || record->size == 0;
     frames->count = 0;
+    frames->offset = offset < record->size ? (uint32_t)offset : 0;
     if (!is_inside && (row == 0 || row == record->row_count))
         return;
     struct gsym_frame place = {0};

@@ -12,6 +12,7 @@ struct gsym_frame {
 
 struct gsym_frames {
     VECTOR_FIELDS(struct gsym_frame);
+    uint32_t offset; /* Of the address in its function; 0 if no function is known to reach it. */
 };
 
 /* A record as stored. A part that it lacks has a zeroed cursor. */

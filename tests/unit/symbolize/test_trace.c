@@ -138,8 +138,18 @@ static void runs_in_one_log_have_their_own_offsets(void **state)
     assert_ok(try_trace(TRACE_FOLDED));
     assert_file_is("output", "main 2\nmain;leaf 2\n");
     append_log(0x7010, run);
-    assert_ok(try_trace(TRACE_COUNTS));
-    shell("grep -q '^line 7: .*another build' warnings");
+    assert_fails(try_trace(TRACE_COUNTS), DBGFS_CORRUPT, "line 7: main cannot be at this address");
+}
+
+static void thumb_and_arm_functions_may_be_mixed(void **state)
+{
+    (void)state;
+    write_log("");
+    append_log(1, "ADDRESS_OF_MAIN @main\ne 1 @main 0\n");
+    append_log(0, "e 1 @work 0\nADDRESS_OF_MAIN @main\n");
+    append_log(1, "e 1 @leaf 0\n");
+    assert_ok(try_trace(TRACE_FOLDED));
+    assert_file_is("output", "main 1\nmain;work 1\nleaf 1\n");
 }
 
 static void no_call_is_lost_when_stacks_outgrow_memory(void **state)
@@ -174,6 +184,7 @@ int main(void)
         SCRATCH_TEST(unbalanced_exits_keep_the_tree_in_shape),
         SCRATCH_TEST(malformed_line_is_reported_by_number),
         SCRATCH_TEST(runs_in_one_log_have_their_own_offsets),
+        SCRATCH_TEST(thumb_and_arm_functions_may_be_mixed),
         SCRATCH_TEST(no_call_is_lost_when_stacks_outgrow_memory),
         SCRATCH_TEST(deep_recursion_gives_lines_of_bounded_length),
     };
