@@ -1,6 +1,7 @@
 #include "format/gsym/convert.h"
 
 #include "base/parallel.h"
+#include "format/gsym/discarded.h"
 #include "format/gsym/write.h"
 
 /* Reading a call again for another part of its function costs far less than reading a byte. */
@@ -64,6 +65,7 @@ struct dbgfs_error *gsym_convert(const struct gsym_inputs *inputs, int fd)
     for (size_t i = 0; i < conversion.units.count; i++)
         VECTOR_PUSH(&conversion.codes, (struct unit_code){0});
     TRY(parallel_for(conversion.units.count, read_unit, &conversion));
+    drop_discarded_code(&conversion.image, &conversion.codes);
     layout_make(&conversion.image, &conversion.codes, &conversion.layout);
     if (conversion.layout.functions.count == 0)
         return dbgfs_error_new(DBGFS_ABSENT, "has neither DWARF nor symbols for any code");

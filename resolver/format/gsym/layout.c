@@ -1,7 +1,6 @@
 #include "format/gsym/layout.h"
 
 #include "base/text.h"
-#include "format/gsym/search.h"
 
 #include <libiberty/demangle.h>
 #include <sys/param.h>
@@ -42,50 +41,7 @@ static int compare_runs(const void *left, const void *right)
     return a->unit != b->unit ? COMPARE(a->unit, b->unit) : COMPARE(a->rows, b->rows);
 }
 
-/*
- * Linkers leave the DWARF of discarded code at address 0, where firmware has real code too. What is
- * real there ends by the start of the next run, and fits the symbol there.
- */
-struct real_code {
-    uint64_t limit;
-    uint64_t symbol_end; /* 0 if unknown. */
-};
-
-static struct real_code real_code_at_zero(const struct image *image, const struct layout *layout)
-{
-    const struct line_run *runs = layout->runs.items;
-    const size_t next = PARTITION_POINT(i, layout->runs.count, runs[i].range.start == 0);
-    struct real_code real = {next < layout->runs.count ? runs[next].range.start : UINT64_MAX, 0};
-    VECTOR_EACH(symbol, &image->symbols)
-        if (symbol->address == 0)
-            real.symbol_end = MAX(real.symbol_end, symbol->size);
-    return real;
-}
-
-static bool is_discarded_part(struct real_code real, struct address_range part)
-{
-    return part.start == 0 &&
-           (real.symbol_end ? part.end != real.symbol_end : part.end > real.limit);
-}
-
-/* Of the runs at 0, keeps one that ends with the symbol, or else the longest that can be real. */
-static void empty_discarded_runs(struct real_code real, struct layout *layout)
-{
-    uint64_t kept_end = 0;
-    VECTOR_EACH(run, &layout->runs) {
-        const uint64_t end = run->range.end;
-        if (run->range.start > 0 || (kept_end > 0 && kept_end == real.symbol_end))
-            break;
-        if (end == real.symbol_end || (end > MAX(kept_end, real.symbol_end) && end <= real.limit))
-            kept_end = end;
-    }
-    VECTOR_EACH(run, &layout->runs)
-        if (run->range.start == 0 && run->range.end != kept_end)
-            run->range.end = 0;
-}
-
-/* Every unit that had a copy of an inline function describes the one that was kept. The first wins.
- */
+/* Each unit with a copy of an inline function describes the one that was kept. The first wins. */
 static void choose_runs(const struct image *image, const struct unit_codes *units,
                         struct layout *layout)
 {
@@ -101,7 +57,6 @@ static void choose_runs(const struct image *image, const struct unit_codes *unit
         }
     }
     VECTOR_SORT(&layout->runs, compare_runs);
-    empty_discarded_runs(real_code_at_zero(image, layout), layout);
     size_t kept = 0;
     uint64_t covered = 0;
     VECTOR_EACH(run, &layout->runs) {
@@ -137,13 +92,11 @@ static void gather_claims(const struct image *image, const struct unit_codes *un
         if (limit)
             add_claim(claims, (struct claim){.range = {symbol->address, end}, .symbol = symbol});
     }
-    const struct real_code real = real_code_at_zero(image, layout);
     VECTOR_EACH(unit, units)
         VECTOR_EACH(part, &unit->parts)
-            if (!is_discarded_part(real, part->range))
-                add_claim(claims, (struct claim){.range = part->range,
-                                                 .unit = unit,
-                                                 .subprogram = part->subprogram});
+            add_claim(
+                claims,
+                (struct claim){.range = part->range, .unit = unit, .subprogram = part->subprogram});
     VECTOR_EACH(run, &layout->runs)
         add_claim(claims, (struct claim){.range = run->range});
     VECTOR_SORT(claims, compare_claims);
@@ -181,8 +134,7 @@ static bool are_two_kinds(unsigned a, unsigned b)
     return a != 0 && b != 0 && a != b;
 }
 
-/* Whether two names are one function's: under two symbol versions, or as two kinds of constructor.
- */
+/* Whether two names are one function's: two symbol versions, or two kinds of constructor. */
 static bool is_variant(const char *a, const char *b)
 {
     if (strnlen(a, MAX_PARSED_NAME) == MAX_PARSED_NAME ||

@@ -3,10 +3,6 @@
 
 #include "format/gsym/unit_code.h"
 
-struct unit_codes {
-    VECTOR_FIELDS(struct unit_code);
-};
-
 /* One record of the GSYM. */
 struct function {
     struct address_range range;

@@ -1,5 +1,6 @@
 resolver_sources += files(
   'convert.c',
+  'discarded.c',
   'elf_link.c',
   'encode_inlines.c',
   'encode_lines.c',

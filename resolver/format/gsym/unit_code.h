@@ -48,6 +48,10 @@ struct unit_code {
     uint32_t *file_numbers; /* In the GSYM, for each of the table's files; 0 until it is needed. */
 };
 
+struct unit_codes {
+    VECTOR_FIELDS(struct unit_code);
+};
+
 /* `package` may be zeroed. Clear `code`, which starts zeroed, either way. */
 struct dbgfs_error *unit_code_read(const struct code_unit *unit, const struct split_halves *package,
                                    struct unit_code *code);
