@@ -13,4 +13,6 @@ add_project_arguments(
 subdir('resolver')
 subdir('fs')
 subdir('tools')
-subdir('tests/unit')
+if get_option('tests')
+  subdir('tests/unit')
+endif
