@@ -1,6 +1,7 @@
 #include "command.h"
 
 #include <fcntl.h>
+#include <pwd.h>
 #include <stdio.h>
 
 const char *argp_program_version = "dbgfs " DBGFS_VERSION;
@@ -39,6 +40,34 @@ static int run(const struct command *command, int argc, char **argv)
     return dbgfs_failed(error) ? EXIT_FAILURE : invocation.status;
 }
 
+/* mount(8) has mount.fuse3 run "dbgfs SOURCE MOUNTPOINT -o OPTIONS". */
+static bool is_call_of_helper(int argc, char **argv)
+{
+    if (argc != 5 || !text_equal(argv[3], "-o"))
+        return false;
+    /* It always passes one of these, which tells it from a mistyped "dbgfs pack core -o FILE". */
+    AUTO_TEXTS struct texts options = {0};
+    texts_split(&options, argv[4], ",");
+    return texts_contain(&options, "suid") || texts_contain(&options, "nosuid");
+}
+
+static int mount_for_helper(char **argv)
+{
+    /* mount(8) removes HOME, and mount.fuse3 then claims /root for any user. */
+    const struct passwd *user = getpwuid(geteuid());
+    if (user)
+        setenv("HOME", user->pw_dir, true);
+    /*
+     * `mount -a` knows by its name that a line of fstab is mounted. Every user can read that name,
+     * so it must not hold a URL's password or token; nor can it hold libfuse's separators.
+     */
+    const char *source = argv[1];
+    const bool can_show = !strpbrk(source, strstr(source, "://") ? ",\\@?" : ",\\");
+    AUTO_FREE char *name = text_format("-ofsname=%s", can_show ? source : "dbgfs");
+    char *words[] = {argv[0], name, argv[1], argv[2], argv[3], argv[4], NULL};
+    return run(&mount_command, COUNT_OF(words) - 1, words);
+}
+
 int main(int argc, char **argv)
 {
     /* Otherwise the first files to be opened would get the messages. */
@@ -49,6 +78,8 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (text_equal(word, commands[i]->name))
             return run(commands[i], argc - 1, argv + 1);
+    if (is_call_of_helper(argc, argv))
+        return mount_for_helper(argv);
     if (text_equal(word, "--version") || text_equal(word, "-V")) {
         puts(argp_program_version);
         return EXIT_SUCCESS;

@@ -4,6 +4,7 @@
 #include "mounts.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 
 struct own {
     bool is_foreground;
@@ -14,16 +15,38 @@ struct own {
 static const struct argp_option options[] = {
     {"foreground", 'f', NULL, 0, "Stay in the foreground", 0},
     {NULL, 'o', "OPTION,...", 0,
-     "Mount options: cache_size=SIZE, trust, offline, allow_other, share_private, and FUSE's own",
+     "Mount options: source=SOURCE, cache=DIRECTORY, cache_size=SIZE, trust, offline, allow_other, "
+     "share_private, and FUSE's own",
      0},
     {0},
 };
+
+/* Options of fstab that are for mount(8) or systemd, or that this filesystem cannot have. */
+static const char *const ignored_options[] = {
+    "defaults", "auto",  "noauto",   "nofail",      "_netdev",    "user",
+    "user=*",   "users", "nouser",   "comment=*",   "[xX]-*",     "rw",
+    "dev",      "suid",  "relatime", "strictatime", "nodiratime", "lazytime",
+};
+
+static bool is_ignored(const char *option)
+{
+    for (size_t i = 0; i < COUNT_OF(ignored_options); i++)
+        if (fnmatch(ignored_options[i], option, 0) == 0)
+            return true;
+    return false;
+}
 
 static void take_mount_option(struct invocation *invocation, const char *option)
 {
     struct own *own = invocation->own;
     const char *size = text_after(option, "cache_size=");
-    if (size)
+    const char *source = text_after(option, "source=");
+    const char *cache = text_after(option, "cache=");
+    if (source)
+        texts_add(&invocation->options.sources, source);
+    else if (cache)
+        setenv("DBGFS_CACHE", cache, true);
+    else if (size)
         invocation->options.cache_limit = parse_size(invocation, size);
     else if (text_equal(option, "trust"))
         invocation->options.trust = true;
@@ -31,7 +54,7 @@ static void take_mount_option(struct invocation *invocation, const char *option)
         invocation->options.offline = true;
     else if (text_equal(option, "share_private"))
         own->shares_private = true;
-    else
+    else if (!is_ignored(option))
         texts_add(&own->fuse_options, option);
 }
 
