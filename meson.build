@@ -12,7 +12,10 @@ add_project_arguments(
 
 subdir('resolver')
 subdir('fs')
+subdir('packaging/static')
 subdir('tools')
+subdir('packaging')
+install_subdir('docs', install_dir: get_option('datadir') / 'doc/dbgfs', strip_directory: true)
 if get_option('tests')
   subdir('tests/unit')
 endif

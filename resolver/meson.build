@@ -1,7 +1,10 @@
+# A static program needs only its headers: see packaging/static.
+isal = dependency('libisal', static: false)
+
 resolver_libraries = [
   dependency('jansson'),
   dependency('libarchive'),
-  dependency('libisal'),
+  get_option('prefer_static') ? isal.partial_dependency(compile_args: true) : isal,
   dependency('liblz4'),
   dependency('liblzma', version: '>= 5.4'),
   dependency('libxxhash'),

@@ -7,7 +7,7 @@ foreach directory : ['explain', 'export', 'launch', 'pack', 'symbolize']
   subdir(directory)
 endforeach
 
-executable('dbgfs', tool_sources,
+dbgfs = executable('dbgfs', tool_sources,
   c_args: '-DDBGFS_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: filesystem,
+  dependencies: [filesystem, linkage],
   install: true)
