@@ -44,9 +44,19 @@ def timed(*argv: Word) -> Sample:
     return Sample(time.perf_counter() - start, output)
 
 
+def seconds_to_decode(package: Path) -> float:
+    """The floor for a Debian package: xz on every core, with the output dropped."""
+    return timed("bash", "-o", "pipefail", "-c", 'ar p "$0" data.tar.xz | xz -T0 -t', package).seconds
+
+
 def digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def copy_out(path: Path, directory: Path) -> Sample:
+    """Copies a file, whose content is the answer."""
+    return Sample(timed("cp", path, directory / "copy").seconds, digest(directory / "copy"))
 
 
 def llvm(tool: str) -> str:

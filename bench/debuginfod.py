@@ -16,11 +16,17 @@ PORT = 8002
 IDLE = ['thread_work_total{role="traverse"} 1', 'thread_work_pending{role="scan"} 0', 'thread_busy{role="scan"} 0']
 
 
-def index_and_fetch(directory: Path, packages: Sequence[Path], build_id: str) -> tuple[float, Sample]:
-    """The seconds that a new server takes to index the packages, and then its delivery of a debug file."""
-    output = run("unshare", "--map-root-user", "--net", sys.executable, __file__, build_id, *packages, cwd=directory)
-    indexing, fetching = json.loads(output)
-    return indexing, Sample(fetching, digest(directory / "debuginfo"))
+def index_and_fetch(directory: Path, packages: Sequence[Path], *build_ids: str) -> tuple[float, list[Sample]]:
+    """The seconds that a new server takes to index the packages, and then its delivery of each debug file."""
+    command = ["unshare", "--map-root-user", "--net", sys.executable, __file__, ",".join(build_ids)]
+    indexing, *fetching = json.loads(run(*command, *packages, cwd=directory))
+    return indexing, [Sample(seconds, digest(directory / wanted)) for wanted, seconds in zip(build_ids, fetching)]
+
+
+def first_fetch(directory: Path, packages: Sequence[Path], build_id: str) -> Sample:
+    """A new server's delivery of a debug file, indexing included."""
+    indexing, (fetch,) = index_and_fetch(directory, packages, build_id)
+    return Sample(indexing + fetch.seconds, fetch.answer)
 
 
 def get(path: str) -> http.client.HTTPResponse:
@@ -38,7 +44,14 @@ def is_idle() -> bool:
     return False
 
 
-def measure_in_namespace(build_id: str, *packages: str) -> tuple[float, float]:
+def download(build_id: str) -> float:
+    start = time.perf_counter()
+    with open(build_id, "wb") as file:
+        shutil.copyfileobj(get(f"/buildid/{build_id}/debuginfo"), file, 1 << 20)
+    return time.perf_counter() - start
+
+
+def measure_in_namespace(build_ids: str, *packages: str) -> list[float]:
     run("ip", "link", "set", "lo", "up")
     start = time.perf_counter()
     command = ["debuginfod", "-U", "-p", str(PORT), "-d", "index.sqlite", "--disable-source-scan", *packages]
@@ -48,10 +61,7 @@ def measure_in_namespace(build_id: str, *packages: str) -> tuple[float, float]:
                 if server.poll() is not None:
                     raise Failure("debuginfod ended")
                 time.sleep(0.02)
-            indexed = time.perf_counter()
-            with open("debuginfo", "wb") as file:
-                shutil.copyfileobj(get(f"/buildid/{build_id}/debuginfo"), file, 1 << 20)
-            return indexed - start, time.perf_counter() - indexed
+            return [time.perf_counter() - start, *map(download, build_ids.split(","))]
         finally:
             server.terminate()
 

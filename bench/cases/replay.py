@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Iterator
 
 from commands import Failure, Sample, Word, run, timed
-from harness import Bench, Case, Row
+from harness import HEAP_AT_WORK, Bench, Case, Row
 
 CORE_SIZE = 2 << 30
-HEAP_LIMIT = 256e6
 BACKTRACE = ["-nx", "-batch", "-ex", "backtrace"]
 
 # Half of each word is random, so the core is neither sparse nor quick to compress.
@@ -71,7 +70,7 @@ def first_backtrace(bench: Bench) -> Iterator[Row]:
 
     yield bench.compare({"dbgfs": ours, against: unpacked}).row("Replay a 2 GB core: first backtrace", against, 5)
     heap = heap_of_daemon(replay(bench.scratch))
-    yield Row("Replay a 2 GB core: peak memory, reading all of it", "the limit", heap, HEAP_LIMIT, "memory", 1)
+    yield Row("Replay a 2 GB core: peak memory, reading all of it", "the limit", heap, HEAP_AT_WORK, "memory", 1)
 
 
 CASES: dict[str, Case] = {"replay": first_backtrace}
