@@ -21,7 +21,7 @@
 #include <search.h>
 
 enum {
-    WIDTH = 16,
+    WIDTH = 32,
     MAX_NOTICES = 256,
     MAX_SEEN = 1 << 16,
 };
@@ -129,15 +129,21 @@ static void add_file(const struct survey *survey, int fd, const char *path)
         add_libraries(survey, path);
 }
 
+static void add_files(const struct survey *survey, const struct texts *paths)
+{
+    VECTOR_EACH(given, paths) {
+        AUTO_FREE char *path = path_absolute(*given);
+        AUTO_CLOSE int fd = -1;
+        if (!dbgfs_failed(root_open(survey->root, path, &fd, NULL)))
+            add_file(survey, fd, path);
+    }
+}
+
 static void add_named_files(const struct survey *survey)
 {
     AUTO_TEXTS struct texts paths = {0};
     caller_arguments(survey->request, &paths);
-    VECTOR_EACH(path, &paths) {
-        AUTO_CLOSE int fd = -1;
-        if (!dbgfs_failed(root_open(survey->root, *path, &fd, NULL)))
-            add_file(survey, fd, *path);
-    }
+    add_files(survey, &paths);
 }
 
 static void add_open_cores(const struct survey *survey)
@@ -185,6 +191,7 @@ static void foresee(struct foresight *foresight, const struct request *request,
 struct notice {
     struct request request; /* Without its path. */
     struct dbgfs_id id;
+    const struct texts *files; /* If set, there is no caller yet. */
 };
 
 struct prefetcher {
@@ -268,19 +275,22 @@ static void *work(void *context)
     struct prefetcher *prefetcher = context;
     for (struct notice notice; take_notice(prefetcher, &notice);) {
         struct batch batch = {.prefetcher = prefetcher};
-        foresee(&prefetcher->foresight, &notice.request, &notice.id, &batch.needs);
+        if (notice.files)
+            add_files(
+                &(struct survey){&prefetcher->foresight, &notice.request, &batch.needs, 0, NULL},
+                notice.files);
+        else
+            foresee(&prefetcher->foresight, &notice.request, &notice.id, &batch.needs);
         dbgfs_error_free(parallel_for_wide(batch.needs.count, WIDTH, fetch_one, &batch));
         free(batch.needs.items);
     }
     return NULL;
 }
 
-void prefetcher_notice(struct prefetcher *prefetcher, const struct request *request)
+static void add_notice(struct prefetcher *prefetcher, struct notice notice)
 {
-    if (!request->caller || request->tree->options->offline ||
-        !dbgfs_has_remote(prefetcher->resolver))
+    if (notice.request.tree->options->offline || !dbgfs_has_remote(prefetcher->resolver))
         return;
-    struct notice notice = {*request, id_in_path(request->path)};
     notice.request.path = "";
     LOCK(&prefetcher->lock);
     if (prefetcher->is_stopped || prefetcher->notices.count == MAX_NOTICES)
@@ -292,4 +302,15 @@ void prefetcher_notice(struct prefetcher *prefetcher, const struct request *requ
         pthread_join(prefetcher->thread, NULL);
     prefetcher->has_thread = !dbgfs_failed(thread_start(&prefetcher->thread, work, prefetcher));
     prefetcher->is_working = prefetcher->has_thread;
+}
+
+void prefetcher_expect(struct tree *tree, const struct texts *files)
+{
+    add_notice(tree->prefetcher, (struct notice){.request.tree = tree, .files = files});
+}
+
+void prefetcher_notice(struct prefetcher *prefetcher, const struct request *request)
+{
+    if (request->caller)
+        add_notice(prefetcher, (struct notice){*request, id_in_path(request->path), NULL});
 }

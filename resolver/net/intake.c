@@ -10,11 +10,11 @@
 #include <sys/param.h>
 #include <sys/statvfs.h>
 
-/* Ends a body that has no length and no end. */
 enum {
     WRITE_SIZE = 256 << 10
 };
 
+/* Ends a body that has no length and no end. */
 static const uint64_t UNTOLD_SIZE_LIMIT = UINT64_C(4) << 30;
 static const size_t UNWANTED_BODY_LIMIT = 64 << 10;
 
