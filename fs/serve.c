@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -46,12 +47,12 @@ static struct dbgfs_error *start_session(const struct service *service, struct f
 {
     struct fuse_args arguments = FUSE_ARGS_INIT(0, NULL);
     fuse_opt_add_arg(&arguments, "dbgfs");
+    fuse_opt_add_arg(&arguments, "-ofsname=dbgfs");
     VECTOR_EACH(option, &service->fuse_options) {
         fuse_opt_add_arg(&arguments, "-o");
         fuse_opt_add_arg(&arguments, *option);
     }
-    fuse_opt_add_arg(&arguments,
-                     "-oro,nosuid,nodev,default_permissions,fsname=dbgfs,subtype=dbgfs");
+    fuse_opt_add_arg(&arguments, "-oro,nosuid,nodev,default_permissions,subtype=dbgfs");
     *session = fuse_session_new(&arguments, &operations, sizeof operations, fs);
     fuse_opt_free_args(&arguments);
     if (*session && fuse_session_mount(*session, service->options->mountpoint) == 0)
@@ -89,6 +90,13 @@ static void *run_loop(void *context)
     fuse_loop_cfg_destroy(config);
     eventfd_write(loop->ended, 1);
     return NULL;
+}
+
+/* A mount may stay up for months, and should hold neither files nor the memory of past work. */
+static void rest(void *resolver)
+{
+    dbgfs_resolver_rest(resolver);
+    malloc_trim(0);
 }
 
 static void ignore_log(enum fuse_log_level level, const char *format, va_list arguments)
@@ -141,7 +149,7 @@ struct dbgfs_error *serve(const struct service *service)
     inodes_start(&fs.inodes);
 
     pthread_t thread;
-    struct dbgfs_error *error = waits_start(&fs.waits);
+    struct dbgfs_error *error = waits_start(&fs.waits, rest, resolver);
     if (!error && !(error = thread_start(&thread, run_loop, &loop))) {
         if (service->on_ready)
             service->on_ready(service->context, resolver);

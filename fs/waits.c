@@ -12,6 +12,7 @@
 
 enum {
     TICK_MS = 20,
+    IDLE_MS = 2000,
     FOLLOW_MS = 500,
     MAX_FOLLOW_MS = 20000,
     DEADLINE_MS = 30 * 60 * 1000,
@@ -49,24 +50,34 @@ static int reason_to_end(struct waits *waits, const struct wait *wait)
     return EIO;
 }
 
+/* Returns whether the mount has gone idle. */
+static bool watch_once(struct waits *waits)
+{
+    LOCK(&waits->lock);
+    while (!waits->all && !waits->is_watching)
+        pthread_cond_wait(&waits->woken, &waits->lock);
+    for (struct wait *wait = waits->all; wait; wait = wait->next) {
+        const int reason = wait->request ? reason_to_end(waits, wait) : 0;
+        if (reason)
+            fuse_reply_err(TAKE(wait->request), reason);
+    }
+    waits->is_watching = waits->all || clock_ms() - waits->busy_at < IDLE_MS;
+    return !waits->is_watching && !waits->is_closed;
+}
+
 static void *watch(void *context)
 {
     struct waits *waits = context;
-    for (;; clock_sleep(TICK_MS)) {
-        LOCK(&waits->lock);
-        while (!(waits->is_watching = waits->all != NULL))
-            pthread_cond_wait(&waits->woken, &waits->lock);
-        for (struct wait *wait = waits->all; wait; wait = wait->next) {
-            const int reason = wait->request ? reason_to_end(waits, wait) : 0;
-            if (reason)
-                fuse_reply_err(TAKE(wait->request), reason);
-        }
-    }
+    for (;; clock_sleep(TICK_MS))
+        if (watch_once(waits))
+            waits->on_idle(waits->context);
     return NULL;
 }
 
-struct dbgfs_error *waits_start(struct waits *waits)
+struct dbgfs_error *waits_start(struct waits *waits, void (*on_idle)(void *context), void *context)
 {
+    waits->on_idle = on_idle;
+    waits->context = context;
     pthread_t thread;
     TRY(thread_start(&thread, watch, waits));
     pthread_detach(thread);
@@ -86,6 +97,7 @@ bool wait_begin(struct waits *waits, struct wait *wait, fuse_req_t request)
     DL_APPEND(waits->all, wait);
     if (!waits->is_watching)
         pthread_cond_signal(&waits->woken);
+    waits->is_watching = true;
     return true;
 }
 
@@ -93,6 +105,7 @@ bool wait_end(struct waits *waits, struct wait *wait)
 {
     LOCK(&waits->lock);
     DL_DELETE(waits->all, wait);
+    waits->busy_at = clock_ms();
     return wait->request != NULL;
 }
 

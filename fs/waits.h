@@ -30,11 +30,15 @@ struct waits {
     pthread_cond_t woken;
     struct wait *all;
     struct quitter quitter;
+    int64_t busy_at;
+    void (*on_idle)(void *context);
+    void *context;
     bool is_watching;
     bool is_closed;
 };
 
-struct dbgfs_error *waits_start(struct waits *waits);
+/* `on_idle` is called when no request has come for a while, once after each spell of work. */
+struct dbgfs_error *waits_start(struct waits *waits, void (*on_idle)(void *context), void *context);
 
 /* False if the request comes too late, or from this very process, and was refused. */
 bool wait_begin(struct waits *waits, struct wait *wait, fuse_req_t request);

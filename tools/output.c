@@ -19,9 +19,10 @@ void say(const char *format, ...)
 
 void show_progress(const char *what, uint64_t done, uint64_t total)
 {
-    /* A download may go on while a debugger's line editor has the terminal. */
+    /* A download may go on while a debugger's line editor has the terminal, or Emacs reads it. */
     struct termios terminal;
-    if (tcgetattr(STDERR_FILENO, &terminal) != 0 || !(terminal.c_lflag & ICANON))
+    if (tcgetattr(STDERR_FILENO, &terminal) != 0 || !(terminal.c_lflag & ICANON) ||
+        text_equal(getenv("TERM") ?: "", "dumb"))
         return;
     AUTO_FREE char *printable = what ? text_printable(what) : NULL;
     if (printable)

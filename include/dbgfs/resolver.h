@@ -40,10 +40,7 @@ void dbgfs_resolver_close(struct dbgfs_resolver *resolver);
 DEFINE_AUTO(struct dbgfs_resolver, dbgfs_resolver_close)
 #define AUTO_RESOLVER AUTO(dbgfs_resolver_close)
 
-/*
- * For a process that is about to exit without closing the resolver: trims the cache to its limit.
- * Returns whether no thread is at work in the resolver.
- */
+/* Closes the files kept for reuse, and trims the cache. Returns whether no thread is at work. */
 bool dbgfs_resolver_rest(struct dbgfs_resolver *resolver);
 
 enum dbgfs_kind {

@@ -86,13 +86,18 @@ static struct dbgfs_error *read_preloaded(struct reader *reader, uint64_t offset
     return NULL;
 }
 
+struct extent preloaded_extent(struct preloaded *copy)
+{
+    copy->reader.read = read_preloaded;
+    return (struct extent){.fd = -1, .size = copy->bytes.count, .reader = &copy->reader};
+}
+
 struct dbgfs_error *extent_preload(struct extent *extent, struct preloaded *copy)
 {
     if (extent->size > MAX_PRELOAD_SIZE)
         return NULL;
     TRY(extent_load(*extent, 0, extent->size, &copy->bytes));
-    copy->reader.read = read_preloaded;
-    *extent = (struct extent){.fd = -1, .size = extent->size, .reader = &copy->reader};
+    *extent = preloaded_extent(copy);
     return NULL;
 }
 

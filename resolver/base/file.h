@@ -67,6 +67,9 @@ struct preloaded {
     struct buffer bytes;
 };
 
+/* An extent over the bytes that `copy` has now. */
+struct extent preloaded_extent(struct preloaded *copy);
+
 /* If `*extent` is small, makes it read from `copy`, which must then stay in place. */
 struct dbgfs_error *extent_preload(struct extent *extent, struct preloaded *copy);
 

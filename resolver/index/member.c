@@ -1,8 +1,11 @@
 #include "index/member.h"
 
 #include "base/path.h"
+#include "format/elf.h"
 #include "index/identify.h"
 #include "store/labels.h"
+
+#include <sys/param.h>
 
 enum {
     USEFUL = DBGFS_DWARF | DBGFS_SUPPLEMENT | DBGFS_UNITS
@@ -50,8 +53,8 @@ static bool is_sought(const struct quest *quest, const struct change *added)
     return !objection;
 }
 
-struct dbgfs_error *scan_identify(struct scan *scan, enum content content, struct extent contents,
-                                  struct change *added)
+struct dbgfs_error *member_identify(struct scan *scan, enum content content, struct extent contents,
+                                    struct change *added)
 {
     AUTO_TEXTS struct texts problems = {0};
     struct dbgfs_error *error =
@@ -73,68 +76,74 @@ struct dbgfs_error *scan_identify(struct scan *scan, enum content content, struc
 
 struct spooling {
     struct scan *scan;
-    struct file_position position;
+    struct spool *spool;
+    uint64_t paid; /* Of the scan's allowance. */
 };
 
-static struct dbgfs_error *spool_sink(void *context, const void *bytes, size_t size)
+/* A stated size is paid for at once, so that a bomb is refused before it is decoded. */
+static struct dbgfs_error *pay_up_to(struct spooling *spooling, uint64_t size)
+{
+    if (size > MAX_FILE_SIZE)
+        return dbgfs_error_new(DBGFS_LIMIT, "larger than 64 GiB");
+    spooling->scan->bytes_left -= (int64_t)(MAX(size, spooling->paid) - spooling->paid);
+    spooling->paid = MAX(size, spooling->paid);
+    return spooling->scan->bytes_left >= 0
+               ? NULL
+               : dbgfs_error_new(DBGFS_LIMIT,
+                                 "unpacks to over 1000 times its size, and over 8 GiB");
+}
+
+static struct dbgfs_error *take_bytes(void *context, const void *bytes, size_t size)
 {
     struct spooling *spooling = context;
     struct scan *scan = spooling->scan;
     if (scan->quest->is_found && !scan->has_found)
         return dbgfs_error_new(DBGFS_CANCELLED, "found elsewhere");
-    if ((scan->bytes_left -= (int64_t)size) < 0)
-        return dbgfs_error_new(DBGFS_LIMIT, "unpacks to over 1000 times its size, and over 8 GiB");
+    TRY(pay_up_to(spooling, spooling->spool->size + size));
     scan->quest->resolver->unpacked_bytes += size;
-    return dbgfs_error_wrap(file_sink(&spooling->position, bytes, size), "%s",
-                            cache_directory(scan->quest->resolver->cache));
+    return spool_sink(spooling->spool, bytes, size);
 }
 
-/* Reads the start of a packed entry, and spools all of it if that is needed to identify it. */
-static struct dbgfs_error *unpack(struct scan *scan, struct unpacker *unpacker,
-                                  enum content *content, struct extent *contents)
+/* Looks at the start of a packed entry, and spools all of it if that is needed to identify it. */
+static struct dbgfs_error *unpack(struct spooling *spooling, struct unpacker *unpacker,
+                                  const struct entry *entry, enum content *content,
+                                  struct extent *contents)
 {
-    uint8_t head[SNIFF_SIZE];
-    size_t size = 0;
-    TRY(unpacker_read(unpacker, head, sizeof head, &size));
-    *content = sniff(head, size).content;
-    if (!identify_reads(*content) && !content_is_container(*content))
+    const struct buffer *head = NULL;
+    TRY(unpacker_peek(unpacker, SNIFF_SIZE, &head));
+    *content = sniff(head->items, head->count).content;
+    const bool is_read = identify_reads(*content) || content_is_container(*content);
+    const uint64_t stated = entry->size == SIZE_UNKNOWN ? 0 : entry->size;
+    /* Passing a member of a stream means decoding it. A core is mostly zeros, and no bomb. */
+    if (is_read || (unpacker->stream && !entry->is_sparse && *content != CONTENT_CORE))
+        TRY(pay_up_to(spooling, stated));
+    if (!is_read)
         return NULL;
-    TRY(draft_start(scan->quest->resolver->cache, &scan->spool));
-    struct spooling spooling = {scan, {scan->spool.fd, 0}};
-    TRY(spool_sink(&spooling, head, size));
-    struct dbgfs_error *error = unpacker_pour(unpacker, spool_sink, &spooling);
+    spool_restart(spooling->spool, stated);
+    struct dbgfs_error *error = unpacker_pour(unpacker, take_bytes, spooling);
     /* What there is of an archive may hold whole members, and its own reading reports the cut. */
     if (content_is_container(*content) && *content != CONTENT_UNIVERSAL)
         dbgfs_error_catch(&error, DBGFS_TRUNCATED);
-    TRY(error);
-    *contents = (struct extent){.fd = scan->spool.fd, .size = spooling.position.offset};
-    /* The spool is overwritten rather than emptied, which spares the kernel new pages. */
-    return ftruncate(contents->fd, (off_t)contents->size) == 0
-               ? NULL
-               : dbgfs_error_errno("%s", scan->spool.path);
+    *contents = spool_contents(spooling->spool);
+    return error;
 }
 
-static struct dbgfs_error *keep_if_useful(struct scan *scan, const struct change *added)
+static bool is_worth_keeping(struct quest *quest, const struct change *added)
 {
-    struct quest *quest = scan->quest;
-    struct cache *cache = quest->resolver->cache;
     const struct dbgfs_file *file = &added->file;
-    if (cache_has(cache, &file->key) ||
-        !(is_sought(quest, added) || (file->roles & USEFUL && quest_affords(quest, file->size))))
-        return NULL;
-    return draft_commit(cache, &scan->spool, file->key, NULL);
+    return is_sought(quest, added) || (file->roles & USEFUL && quest_affords(quest, file->size));
 }
 
-struct dbgfs_error *member_index(struct scan *scan, struct unpacker *unpacker,
+struct dbgfs_error *member_index(struct scan *scan, struct unpacker *unpacker, struct spool *spool,
                                  const struct entry *entry, struct change *added,
-                                 struct dbgfs_file *nested, struct dbgfs_blob **inner,
-                                 struct draft *draft)
+                                 struct dbgfs_file *nested, struct dbgfs_blob **inner)
 {
     const bool is_packed = entry->data_offset == DBGFS_PACKED;
     struct sniffed sniffed = {.content = CONTENT_OTHER};
     struct extent contents = entry->contents;
     if (!entry->link && !entry->is_plain)
-        TRY(is_packed ? unpack(scan, unpacker, &sniffed.content, &contents)
+        TRY(is_packed ? unpack(&(struct spooling){scan, spool, 0}, unpacker, entry,
+                               &sniffed.content, &contents)
                       : sniff_extent(contents, &sniffed));
     if (contents.size > 0)
         added->file.size = contents.size;
@@ -143,14 +152,12 @@ struct dbgfs_error *member_index(struct scan *scan, struct unpacker *unpacker,
         VECTOR_EACH(label, entry->labels)
             if (text_after(*label, LABEL_NAME))
                 texts_add(&added->texts, *label);
-    TRY(scan_identify(scan, sniffed.content, contents, added));
+    TRY(member_identify(scan, sniffed.content, contents, added));
     if (added->file.roles & DBGFS_CONTAINER) {
         *nested = dbgfs_file_copy(&added->file);
         *inner = dbgfs_blob_within(is_packed ? NULL : unpacker->container, contents, nested->key);
-        if (is_packed)
-            *draft = TAKE(scan->spool);
-    } else if (is_packed && contents.size > 0) {
-        TRY(keep_if_useful(scan, added));
+    } else if (is_packed && contents.size > 0 && is_worth_keeping(scan->quest, added)) {
+        TRY(spool_keep(spool, &added->file.key));
     }
     VECTOR_PUSH(&scan->changes, TAKE(*added));
     return NULL;

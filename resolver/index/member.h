@@ -1,20 +1,9 @@
-/* Indexing the members of a container, for scan.c. */
+/* Indexing one member of a container. */
 #pragma once
 
-#include "index/quest.h"
+#include "index/pass.h"
+#include "index/spool.h"
 #include "unpack/unpack.h"
-
-/* The indexing of one root and all within it. */
-struct scan {
-    struct quest *quest;
-    struct changes changes;
-    struct draft spool; /* Holds the packed member being looked at. */
-    int64_t flushed_at;
-    int64_t bytes_left; /* To unpack before it counts as a bomb. */
-    size_t members;
-    bool is_probe; /* The file is probably here under its own name, so others may be passed over. */
-    bool has_found;
-};
 
 /* The catalog's row for an entry, before anything is known of its contents. */
 struct change member_describe(const struct dbgfs_file *container, const struct entry *entry);
@@ -22,13 +11,12 @@ struct change member_describe(const struct dbgfs_file *container, const struct e
 /*
  * Identifies the entry, takes over `added` as one of the scan's changes, and keeps the bytes if the
  * quest has a use for them. If it is a container, `*nested` gets it and `*inner` its bytes, which
- * `*draft` may hold.
+ * may be in `spool`.
  */
-struct dbgfs_error *member_index(struct scan *scan, struct unpacker *unpacker,
+struct dbgfs_error *member_index(struct scan *scan, struct unpacker *unpacker, struct spool *spool,
                                  const struct entry *entry, struct change *added,
-                                 struct dbgfs_file *nested, struct dbgfs_blob **inner,
-                                 struct draft *draft);
+                                 struct dbgfs_file *nested, struct dbgfs_blob **inner);
 
-/* Adds a file whose contents are at hand to the changes, and notes whether the quest seeks it. */
-struct dbgfs_error *scan_identify(struct scan *scan, enum content content, struct extent contents,
-                                  struct change *added);
+/* Identifies a file whose contents are at hand, and notes whether the quest seeks it. */
+struct dbgfs_error *member_identify(struct scan *scan, enum content content, struct extent contents,
+                                    struct change *added);

@@ -78,6 +78,9 @@ struct change {
     struct texts texts;
 };
 
+void change_clear(struct change *change);
+#define AUTO_CHANGE CLEANUP(change_clear)
+
 struct changes {
     VECTOR_FIELDS(struct change);
 };

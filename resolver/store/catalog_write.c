@@ -14,12 +14,16 @@ void changes_add_problem(struct changes *changes, const struct dbgfs_file *file,
     texts_add(&changes_add(changes, CHANGE_PROBLEM, file)->texts, text);
 }
 
+void change_clear(struct change *change)
+{
+    dbgfs_file_clear(&change->file);
+    texts_clear(&change->texts);
+}
+
 void changes_clear(struct changes *changes)
 {
-    VECTOR_EACH(change, changes) {
-        dbgfs_file_clear(&change->file);
-        texts_clear(&change->texts);
-    }
+    VECTOR_EACH(change, changes)
+        change_clear(change);
     free(changes->items);
     *changes = (struct changes){0};
 }

@@ -174,9 +174,10 @@ static struct dbgfs_error *next(struct unpacker *unpacker, struct entry *entry, 
     if (strlen(entry->name) > MAX_NAME_SIZE || (entry->link && strlen(entry->link) > MAX_NAME_SIZE))
         return dbgfs_error_new(DBGFS_LIMIT, "a name is longer than %d bytes", MAX_NAME_SIZE);
 
+    entry->is_sparse = archive_entry_sparse_count(header) > 0;
     /* A member that is cut short stays packed, and fails when it is read. */
     if (!unpacker->stream && kinds[unpacker->content].is_stored && !entry->link &&
-        archive_entry_sparse_count(header) == 0 &&
+        !entry->is_sparse &&
         !dbgfs_failed(extent_slice(unpacker->input,
                                    base + (uint64_t)archive_filter_bytes(state->archive, 0),
                                    entry->size, &entry->contents)))

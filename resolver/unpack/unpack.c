@@ -52,6 +52,7 @@ void unpacker_close(struct unpacker *unpacker)
     if (unpacker->stream)
         stream_close(unpacker->stream);
     dbgfs_error_free(unpacker->damage);
+    buffer_clear(&unpacker->peeked);
     *unpacker = (struct unpacker){0};
 }
 
@@ -66,6 +67,7 @@ void unpacker_seek(struct unpacker *unpacker, struct dbgfs_bookmark place)
 
 struct dbgfs_error *unpacker_next(struct unpacker *unpacker, struct entry *entry)
 {
+    unpacker->peeked.count = 0;
     for (bool is_skipped = true; is_skipped;) {
         if (unpacker->ordinal - unpacker->start.ordinal > MAX_MEMBERS)
             return dbgfs_error_new(DBGFS_LIMIT, "more than %d members", MAX_MEMBERS);
@@ -87,10 +89,27 @@ struct dbgfs_error *unpacker_read(struct unpacker *unpacker, void *bytes, size_t
     return NULL;
 }
 
+struct dbgfs_error *unpacker_peek(struct unpacker *unpacker, size_t size,
+                                  const struct buffer **head)
+{
+    struct buffer *peeked = &unpacker->peeked;
+    *head = peeked;
+    if (peeked->count >= size)
+        return NULL;
+    VECTOR_RESERVE(peeked, size);
+    size_t got = 0;
+    struct dbgfs_error *error =
+        unpacker_read(unpacker, peeked->items + peeked->count, size - peeked->count, &got);
+    peeked->count += got;
+    return error;
+}
+
 struct dbgfs_error *unpacker_pour(struct unpacker *unpacker, byte_sink *sink, void *context)
 {
     AUTO_FREE void *piece = memory_allocate(PIECE_SIZE);
-    uint64_t total = 0;
+    uint64_t total = unpacker->peeked.count;
+    if (total > 0)
+        TRY(sink(context, unpacker->peeked.items, total));
     for (size_t size = PIECE_SIZE; size == PIECE_SIZE;) {
         struct dbgfs_error *error = unpacker_read(unpacker, piece, PIECE_SIZE, &size);
         struct dbgfs_error *refusal = (total += size) > MAX_FILE_SIZE

@@ -16,6 +16,7 @@ struct entry {
     bool link_is_hard; /* So the target is named from the top of the archive. */
     const char *alias; /* Another name for these bytes, or NULL. */
     uint64_t size;
+    bool is_sparse;
     struct dbgfs_bookmark place;
     int64_t data_offset;
     struct extent contents;     /* Unless `data_offset` is DBGFS_PACKED. */
@@ -54,6 +55,7 @@ struct unpacker {
     void *state;
     uint64_t ordinal;
     uint64_t first_ordinal;
+    struct buffer peeked;
 };
 
 /* `container` must outlive `unpacker`. Close `unpacker`, which starts zeroed, either way. */
@@ -67,11 +69,15 @@ void unpacker_seek(struct unpacker *unpacker, struct dbgfs_bookmark place);
 /* A failure here ends the reading. One in reading an entry need not. */
 struct dbgfs_error *unpacker_next(struct unpacker *unpacker, struct entry *entry);
 
-/* Fills `bytes` from the current packed entry, or sets `*size` to less at its end. */
+/* For formats: fills `bytes` from the current packed entry, or sets `*size` to less at its end. */
 struct dbgfs_error *unpacker_read(struct unpacker *unpacker, void *bytes, size_t capacity,
                                   size_t *size);
 
-/* Passes the rest of the current packed entry to `sink`, and on failure what came before. */
+/* Gives the first `size` bytes or more of the current packed entry, or all of a shorter one. */
+struct dbgfs_error *unpacker_peek(struct unpacker *unpacker, size_t size,
+                                  const struct buffer **head);
+
+/* Passes all of the current packed entry to `sink`, and on failure what came before. */
 struct dbgfs_error *unpacker_pour(struct unpacker *unpacker, byte_sink *sink, void *context);
 
 /* After damage in one block of a compressed tar file, finds the first header in a later block. */

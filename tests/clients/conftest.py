@@ -52,8 +52,10 @@ def work(shared, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(top / "tmp"))
     monkeypatch.setenv("ASAN_OPTIONS", f"log_path={top}/reports/asan")
     monkeypatch.setenv("UBSAN_OPTIONS", f"log_path={top}/reports/ubsan:print_stacktrace=1")
+    monkeypatch.setenv("TSAN_OPTIONS", f"log_path={top}/reports/tsan")
     # Only the death of its daemon frees a process that waits for a mount.
-    watchdog = threading.Timer(2 * DEADLINE, processes.kill_descendants)
+    patience = 2 * DEADLINE + int(os.environ.get("DBGFS_TEST_LOAD_SECONDS", 0))
+    watchdog = threading.Timer(patience, processes.kill_descendants)
     watchdog.start()
 
     yield top / "work"

@@ -96,6 +96,13 @@ def test_scan_stops_at_the_wanted_file_and_resumes_for_the_next(dbgfs, app, othe
     assert mount.serves(other)
 
 
+def test_hit_in_a_zip_without_telling_names_leaves_the_other_members_packed(dbgfs, app, heavy):
+    mount = dbgfs.mount(write("a.zip", zip_({"first": heavy.debug, "second": app.debug})))
+    assert mount.serves(app)
+    assert effort(mount) < LITTLE
+    assert mount.serves(heavy)
+
+
 def test_blocks_of_xz_before_the_wanted_file_are_skipped(dbgfs, app, heavy):
     members = {**heavy.packaged, **app.packaged}
     mount = dbgfs.mount(write("blocks.deb", deb(members, "xz", "-0", "--block-size=128KiB")))
