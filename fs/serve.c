@@ -153,6 +153,8 @@ struct dbgfs_error *serve(const struct service *service)
     if (!error && !(error = thread_start(&thread, run_loop, &loop))) {
         if (service->on_ready)
             service->on_ready(service->context, resolver);
+        if (service->expected)
+            prefetcher_expect(tree, service->expected);
         wait_for_end(service, &loop, &signals);
     }
     fuse_set_log_func(ignore_log);

@@ -83,14 +83,9 @@ struct spooling {
 /* A stated size is paid for at once, so that a bomb is refused before it is decoded. */
 static struct dbgfs_error *pay_up_to(struct spooling *spooling, uint64_t size)
 {
-    if (size > MAX_FILE_SIZE)
-        return dbgfs_error_new(DBGFS_LIMIT, "larger than 64 GiB");
-    spooling->scan->bytes_left -= (int64_t)(MAX(size, spooling->paid) - spooling->paid);
-    spooling->paid = MAX(size, spooling->paid);
-    return spooling->scan->bytes_left >= 0
-               ? NULL
-               : dbgfs_error_new(DBGFS_LIMIT,
-                                 "unpacks to over 1000 times its size, and over 8 GiB");
+    const uint64_t paid = spooling->paid;
+    spooling->paid = MAX(size, paid);
+    return budget_spend_bytes(&spooling->scan->budget, spooling->paid - paid);
 }
 
 static struct dbgfs_error *take_bytes(void *context, const void *bytes, size_t size)
@@ -115,7 +110,8 @@ static struct dbgfs_error *unpack(struct spooling *spooling, struct unpacker *un
     const bool is_read = identify_reads(*content) || content_is_container(*content);
     const uint64_t stated = entry->size == SIZE_UNKNOWN ? 0 : entry->size;
     /* Passing a member of a stream means decoding it. A core is mostly zeros, and no bomb. */
-    if (is_read || (unpacker->stream && !entry->is_sparse && *content != CONTENT_CORE))
+    if (is_read || stated > MAX_FILE_SIZE ||
+        (unpacker->stream && !entry->is_sparse && *content != CONTENT_CORE))
         TRY(pay_up_to(spooling, stated));
     if (!is_read)
         return NULL;

@@ -9,7 +9,6 @@
 
 enum {
     MAX_NESTING = 8,
-    MAX_MEMBERS = 4000000,
     MAX_FAILURES = 100,
     FLUSH_MS = 1000,
     FLUSH_CHANGES = 10000,
@@ -100,15 +99,17 @@ static struct dbgfs_error *visit(struct level *level, const struct entry *entry,
         level->has_gaps = true;
         return NULL;
     }
-    if (++scan->members > MAX_MEMBERS)
-        return dbgfs_error_new(DBGFS_LIMIT, "more than %d members in all", MAX_MEMBERS);
+    /* Each row also holds the names of the archives around it. */
+    if (level->outer && strlen(level->container->origin) > PATH_MAX / 4)
+        TRY(budget_spend_member(&scan->budget, strlen(level->container->origin)));
 
     AUTO_FILE struct dbgfs_file nested = {0};
     AUTO_BLOB struct dbgfs_blob *inner = NULL;
     struct dbgfs_error *error =
         member_index(scan, &level->unpacker, &level->spool, entry, &added, &nested, &inner);
     /* Where members are packed one by one, the damage ends with this one. */
-    if (dbgfs_error_is_damage(error) && level->unpacker.has_index && scan->bytes_left >= 0) {
+    if (dbgfs_error_is_damage(error) && level->unpacker.has_index &&
+        !budget_is_spent(&scan->budget)) {
         changes_add_problem(&scan->changes, &added.file, error->message);
         dbgfs_error_free(TAKE(error));
     }
@@ -189,6 +190,7 @@ static struct dbgfs_error *read_on(struct level *level, struct dbgfs_blob *blob,
         return dbgfs_error_new(DBGFS_LIMIT, "archives are nested more than %d deep", MAX_NESTING);
     unpacker_close(&level->unpacker);
     TRY(unpacker_open(blob, &level->unpacker));
+    level->unpacker.budget = &level->scan->budget;
     const struct dbgfs_bookmark start = level->current;
     level->stop_offset = MAX(level->stop_offset, (start.offset ? start.offset : start.ordinal) +
                                                      unpacker_distance(&level->unpacker, start));
@@ -207,7 +209,7 @@ static struct dbgfs_error *read_on(struct level *level, struct dbgfs_blob *blob,
 static bool is_own_damage(const struct level *level, const struct dbgfs_error *error)
 {
     return dbgfs_error_is_damage(error) &&
-           (!level->outer || (level->scan->bytes_left >= 0 && level->scan->members <= MAX_MEMBERS));
+           (!level->outer || !budget_is_spent(&level->scan->budget));
 }
 
 static struct dbgfs_error *scan_container(struct scan *scan, struct level *outer,

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "index/quest.h"
+#include "unpack/budget.h"
 
 /* The indexing of one root and all within it. */
 struct scan {
     struct quest *quest;
     struct changes changes;
     int64_t flushed_at;
-    int64_t bytes_left; /* To unpack before it counts as a bomb. */
-    size_t members;
+    struct budget budget;
     bool is_probe; /* Members that are unlikely to be the file may be passed over. */
     bool has_found;
 };

@@ -5,15 +5,10 @@
 #include "index/survey.h"
 #include "source/source.h"
 
-#include <sys/param.h>
-
 enum {
-    MAX_EXPANSION = 1000,
     MIN_PROBED_SIZE = 4 << 20, /* Unless its metadata points to the file. */
     MAX_PROBES = 16,           /* Each lists every member, so many cost more than one scan. */
 };
-
-#define FREE_EXPANSION (INT64_C(8) << 30)
 
 static struct dbgfs_error *survey_root(struct scan *scan, struct dbgfs_file *root,
                                        struct dbgfs_blob *blob)
@@ -56,6 +51,7 @@ static struct dbgfs_error *run(struct scan *scan, struct dbgfs_file *root, enum 
         (depth == DEPTH_FULL || (!scan->quest->seeks_all && root->size >= MIN_PROBED_SIZE)) &&
         recent_count_pass(&resolver->recent, &root->key) < MAX_PROBES;
     do {
+        scan->budget = budget_for(root->size);
         TRY(pass_over_root(scan, root, blob));
         TRY(pass_flush(scan, blob));
     } while (TAKE(scan->is_probe) && !scan->has_found && root->progress != DBGFS_INDEXED);
@@ -83,10 +79,7 @@ struct dbgfs_error *index_root(struct quest *quest, const struct dbgfs_file *roo
         return NULL;
     }
 
-    const int64_t size = (int64_t)MIN(root->size, INT64_MAX / MAX_EXPANSION / 2);
-    struct scan scan = {.quest = quest,
-                        .flushed_at = clock_ms(),
-                        .bytes_left = MAX(FREE_EXPANSION, MAX_EXPANSION * size)};
+    struct scan scan = {.quest = quest, .flushed_at = clock_ms()};
     struct dbgfs_error *error = run(&scan, &file, depth);
     changes_clear(&scan.changes);
     resolver->sources.items[root->source]->is_reported = false;

@@ -186,11 +186,27 @@ static struct dbgfs_error *sweep_one(void *context, size_t index)
     return NULL;
 }
 
+/* Surveys reach the catalog in batches, so lookups that come together would each do them all. */
+static struct claim *claim_survey(const struct source *source)
+{
+    struct hasher hasher = hasher_start();
+    hasher_add_number(&hasher, source->number);
+    const struct digest key = hasher_finish(&hasher);
+    return claim_take(&source->resolver->claims, &key, false,
+                      text_format("indexing %s", source->name));
+}
+
 /* Indexes the roots that have got only as far as `progress`. Says if none needs any sweep. */
 static struct dbgfs_error *sweep_source(struct search *search, const struct source *source,
                                         enum dbgfs_progress progress, bool *is_settled)
 {
     const struct dbgfs_key *key = search->quest->key;
+    AUTO_CLAIM struct claim *turn = NULL;
+    if (progress == DBGFS_UNSEEN && !key->beside && !source->kind->is_remote &&
+        !(turn = claim_survey(source))) {
+        search->quest->met_other = true;
+        return NULL;
+    }
     AUTO_FILES struct dbgfs_files unfinished = {0};
     TRY(catalog_unfinished(source->resolver->catalog, source->number, &unfinished));
     struct sweep sweep = {search, {0}, progress == DBGFS_UNSEEN ? DEPTH_SURVEY : DEPTH_SCAN};
@@ -207,7 +223,7 @@ static struct dbgfs_error *sweep_source(struct search *search, const struct sour
     struct dbgfs_error *error = parallel_for(sweep.roots.count, sweep_one, &sweep);
     dbgfs_files_clear(&sweep.roots);
     search->is_current = false; /* Another process may have done the work. */
-    return error;
+    return error ?: quest_flush(search->quest);
 }
 
 /* Listing a large directory again is slow, and needless for a file that is still as it was. */

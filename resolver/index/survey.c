@@ -84,6 +84,8 @@ static struct dbgfs_error *survey_control(struct extent archive, struct findings
     AUTO_BLOB struct dbgfs_blob *blob = dbgfs_blob_within(NULL, archive, (struct digest){0});
     AUTO_UNPACKER struct unpacker unpacker = {0};
     TRY(unpacker_open(blob, &unpacker));
+    struct budget budget = budget_for(archive.size);
+    unpacker.budget = &budget;
     for (struct entry entry;;) {
         TRY(unpacker_next(&unpacker, &entry));
         if (!entry.name)
@@ -177,6 +179,8 @@ static struct dbgfs_error *gather(struct dbgfs_blob *container, struct findings 
         return survey_rpm(container->extent, findings);
     AUTO_UNPACKER struct unpacker unpacker = {0};
     TRY(unpacker_open(container, &unpacker));
+    struct budget budget = budget_for(container->extent.size);
+    unpacker.budget = &budget;
     return unpacker.has_index ? survey_index(&unpacker, findings)
                               : survey_leading_members(&unpacker, findings);
 }

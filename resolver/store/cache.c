@@ -119,7 +119,7 @@ struct dbgfs_error *draft_start(struct cache *cache, struct draft *draft)
         else if (fd < 0 || flock(fd, LOCK_SH) != 0 || fstat(fd, &status) != 0)
             return dbgfs_error_errno("cannot write to the cache in %s", cache->directory);
         else if (status.st_nlink > 0) /* Else a sweep came before the lock. */
-            *draft = (struct draft){TAKE(path), file_take(&fd)};
+            *draft = (struct draft){.path = TAKE(path), .fd = file_take(&fd)};
     }
     return NULL;
 }
@@ -193,7 +193,7 @@ struct dbgfs_error *draft_commit(struct cache *cache, struct draft *draft, struc
                                  struct dbgfs_blob **blob)
 {
     uint64_t size = 0;
-    TRY(dbgfs_error_wrap(seal_write(draft->fd, &size), "%s", cache->directory));
+    TRY(dbgfs_error_wrap(seal_write(draft->fd, draft->crc, &size), "%s", cache->directory));
     AUTO_FREE char *path = blob_path(cache, &identity);
     struct stat status;
     if (fstat(draft->fd, &status) != 0)

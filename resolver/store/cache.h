@@ -27,6 +27,7 @@ bool cache_has(const struct cache *cache, const struct digest *identity);
 struct draft {
     char *path;
     int fd;
+    const uint32_t *crc; /* A writer that knows the CRC-32 of it all spares the commit a reading. */
 };
 
 /* Does nothing if the draft is already started. */

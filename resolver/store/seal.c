@@ -21,22 +21,6 @@ static uint64_t this_boot(void)
     return XXH3_64bits(text.items, text.count);
 }
 
-static struct dbgfs_error *checksum_sink(void *state, const void *bytes, size_t size)
-{
-    XXH3_64bits_update(state, bytes, size);
-    return NULL;
-}
-
-static struct dbgfs_error *checksum(struct extent contents, uint64_t *sum)
-{
-    XXH3_state_t *state = memory_check(XXH3_createState());
-    XXH3_64bits_reset(state);
-    struct dbgfs_error *error = extent_pour(contents, checksum_sink, state);
-    *sum = XXH3_64bits_digest(state);
-    XXH3_freeState(state);
-    return error;
-}
-
 static struct dbgfs_error *store(int fd, struct seal seal)
 {
     seal.boot = this_boot();
@@ -45,13 +29,14 @@ static struct dbgfs_error *store(int fd, struct seal seal)
     return futimens(fd, times) == 0 ? NULL : dbgfs_error_errno("cannot set a file's times");
 }
 
-struct dbgfs_error *seal_write(int fd, uint64_t *size)
+struct dbgfs_error *seal_write(int fd, const uint32_t *crc, uint64_t *size)
 {
     struct extent contents;
     TRY(extent_of_file(fd, &contents));
-    struct seal seal = {.size = *size = contents.size};
-    TRY(checksum(contents, &seal.checksum));
-    return store(fd, seal);
+    uint32_t checksum = crc ? *crc : 0;
+    if (!crc)
+        TRY(extent_crc32(contents, &checksum));
+    return store(fd, (struct seal){.size = *size = contents.size, .checksum = checksum});
 }
 
 struct dbgfs_error *seal_check(int fd, bool thorough, uint64_t *size)
@@ -67,8 +52,8 @@ struct dbgfs_error *seal_check(int fd, bool thorough, uint64_t *size)
         return dbgfs_error_new(DBGFS_CORRUPT, "wrong size");
     if (!thorough && status.st_mtime == SEALED_MTIME && seal.boot == this_boot())
         return NULL;
-    uint64_t actual = 0;
-    TRY(checksum(contents, &actual));
+    uint32_t actual = 0;
+    TRY(extent_crc32(contents, &actual));
     if (actual != seal.checksum)
         return dbgfs_error_new(DBGFS_CHECKSUM, "wrong checksum");
     return thorough ? NULL : store(fd, seal);

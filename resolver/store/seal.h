@@ -6,8 +6,8 @@
 
 #include "base/file.h"
 
-/* Seals the whole of `fd`, and gives its size without the seal. */
-struct dbgfs_error *seal_write(int fd, uint64_t *size);
+/* Seals the whole of `fd`, and gives its size without the seal. `crc` may be NULL if unknown. */
+struct dbgfs_error *seal_write(int fd, const uint32_t *crc, uint64_t *size);
 
 /* Checks the seal, and with `thorough` always the checksum. */
 struct dbgfs_error *seal_check(int fd, bool thorough, uint64_t *size);

@@ -14,6 +14,7 @@ enum {
     /* How far a checksum may be, in compressed bytes, for a fraction of a second's decoding. */
     NEAR_SLOW = 8 << 20,
     NEAR_FAST = 64 << 20,
+    MAX_CONFIRMED = 1 << 30, /* In decoded bytes, which a bomb has no end of. */
 };
 
 struct stream {
@@ -185,9 +186,10 @@ struct dbgfs_error *stream_confirm(struct stream *stream, bool always)
     const bool is_fast = codec == CODEC_GZIP || codec == CODEC_ZSTD || codec == CODEC_LZ4;
     if (!always && stream->chunk->input_left > (is_fast ? NEAR_FAST : NEAR_SLOW))
         return NULL;
+    const uint64_t give_up = stream->position + MAX_CONFIRMED;
     do {
         stream_consume(stream, stream->chunk->size - stream->used);
         TRY(fill(stream));
-    } while (stream->used < stream->chunk->size);
+    } while (stream->used < stream->chunk->size && stream->position < give_up);
     return NULL;
 }

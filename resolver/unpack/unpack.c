@@ -8,7 +8,7 @@
 enum {
     PIECE_SIZE = 256 << 10,
     TAR_BLOCK_SIZE = 512,
-    MAX_MEMBERS = 2000000,
+    MAX_GAP = 256 << 20,
 };
 
 /* In the order of trial. */
@@ -61,6 +61,7 @@ void unpacker_seek(struct unpacker *unpacker, struct dbgfs_bookmark place)
     unpacker->first_ordinal = place.ordinal;
     if (place.offset > 0) {
         unpacker->start = place;
+        unpacker->member_end = place.offset;
         unpacker->ordinal = place.ordinal;
     }
 }
@@ -69,11 +70,19 @@ struct dbgfs_error *unpacker_next(struct unpacker *unpacker, struct entry *entry
 {
     unpacker->peeked.count = 0;
     for (bool is_skipped = true; is_skipped;) {
-        if (unpacker->ordinal - unpacker->start.ordinal > MAX_MEMBERS)
-            return dbgfs_error_new(DBGFS_LIMIT, "more than %d members", MAX_MEMBERS);
         *entry = (struct entry){.data_offset = DBGFS_PACKED, .place.ordinal = unpacker->ordinal};
         is_skipped = false;
+        unpacker->is_between_members = true;
         TRY(unpacker->format->next(unpacker, entry, &is_skipped));
+        unpacker->is_between_members = false;
+        if (unpacker->stream && entry->name && !is_skipped && !entry->link &&
+            entry->size != SIZE_UNKNOWN)
+            unpacker->member_end = stream_position(unpacker->stream) + entry->size;
+        else if (unpacker->stream)
+            unpacker->member_end = stream_position(unpacker->stream);
+        if (unpacker->budget && entry->name)
+            TRY(budget_spend_member(unpacker->budget,
+                                    strlen(entry->name) + (entry->link ? strlen(entry->link) : 0)));
         is_skipped = entry->name && (is_skipped || unpacker->ordinal < unpacker->first_ordinal);
         unpacker->ordinal++;
     }
@@ -140,6 +149,7 @@ static struct dbgfs_error *find_header(struct unpacker *unpacker, struct dbgfs_b
 
 bool unpacker_find_intact(struct unpacker *unpacker, struct dbgfs_bookmark *place)
 {
+    unpacker->is_between_members = false;
     while (unpacker->stream && unpacker->content == CONTENT_TAR &&
            stream_abandon_block(unpacker->stream))
         if (!dbgfs_failed(find_header(unpacker, place)))
@@ -160,6 +170,8 @@ struct dbgfs_error *unpacker_input(struct unpacker *unpacker, uint64_t *position
 {
     if (unpacker->stream) {
         const uint8_t *decoded = NULL;
+        if (unpacker->is_between_members && *position > unpacker->member_end + MAX_GAP)
+            return dbgfs_error_new(DBGFS_LIMIT, "over 256 MiB of padding after a member");
         TRY(stream_skip_to(unpacker->stream, *position));
         TRY(stream_peek(unpacker->stream, &decoded, size));
         if ((*size = MIN(*size, capacity)) > 0)

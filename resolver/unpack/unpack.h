@@ -5,6 +5,7 @@
 #include "dbgfs/blob.h"
 #include "dbgfs/file.h"
 #include "format/sniff.h"
+#include "unpack/budget.h"
 #include "unpack/stream.h"
 
 #define SIZE_UNKNOWN UINT64_MAX
@@ -50,8 +51,11 @@ struct unpacker {
     bool is_complete;            /* The entries' labels tell all that they hold. */
     struct dbgfs_bookmark start; /* Where the format begins reading. */
     struct dbgfs_error *damage;  /* The first that was passed over. */
+    struct budget *budget;       /* If the caller sets it, every member is paid for. */
 
     const struct unpack_format *format;
+    uint64_t member_end; /* In the stream, roughly. */
+    bool is_between_members;
     void *state;
     uint64_t ordinal;
     uint64_t first_ordinal;
