@@ -1,2 +1,2 @@
-tool_sources += files('build_tree.c', 'daemon.c', 'debugger.c', 'launch.c', 'namespace.c',
-  'place.c', 'printers.c', 'reach.c', 'session.c', 'subjects.c', 'supervise.c')
+tool_sources += files('auto_load.c', 'build_tree.c', 'daemon.c', 'debugger.c', 'launch.c',
+  'namespace.c', 'place.c', 'reach.c', 'session.c', 'subjects.c', 'supervise.c')

@@ -4,9 +4,9 @@
 #include "base/path.h"
 #include "base/tree.h"
 #include "command.h"
+#include "launch/auto_load.h"
 #include "launch/debugger.h"
 #include "launch/place.h"
-#include "launch/printers.h"
 #include "sysroot/layout.h"
 
 enum {
@@ -77,6 +77,8 @@ static void set_up_gdb(const struct session *session, struct texts *options,
     if (session->trust)
         debugger_add_setting(client, options,
                              "set libthread-db-search-path %s/" SYSROOT_LIBRARIES ":$sdir", root);
+    else
+        auto_load_distrust(session->tree, options);
     /* What this machine has at a path may be another file. Of two rules, gdb takes the first. */
     bool has_own_rule = false;
     VECTOR_EACH(word, arguments)
@@ -84,7 +86,7 @@ static void set_up_gdb(const struct session *session, struct texts *options,
     if (!has_own_rule)
         debugger_add_setting(client, options,
                              "set substitute-path / %s/" SYSROOT_SOURCE "/" ROOM_TO_CLIMB, root);
-    printers_load(session->tree, options);
+    auto_load_host_printers(session->tree, options);
 }
 
 /* gdb opens a library's relative path from the working directory, sysroot or not. */

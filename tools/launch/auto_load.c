@@ -1,4 +1,4 @@
-#include "launch/printers.h"
+#include "launch/auto_load.h"
 
 #include "launch/debugger.h"
 
@@ -8,7 +8,7 @@
  * from a directory that they reckon from the library's path, so each is shown the path that it was
  * installed for: the other would import from the sysroot.
  */
-static const char loader[] =
+static const char printer_loader[] =
     "import gdb, os, re, warnings\\n"
     /* The scripts may be for an older Python than this gdb's. */
     "warnings.filterwarnings('ignore', category=SyntaxWarning)\\n"
@@ -42,7 +42,37 @@ static const char loader[] =
     "        gdb.current_objfile = usual\\n"
     "gdb.events.new_objfile.connect(load)\\n";
 
-void printers_load(const char *tree, struct texts *options)
+/*
+ * gdb trusts its debug directory, and many users have it trust "/". But a core chooses the names of
+ * its libraries, and with ".." those reach any file in the tree, original bytes and all. An entry
+ * that covers the tree gives way to patterns for every path that parts from the tree's below it.
+ */
+static const char safe_path_filter[] =
+    "import fnmatch, gdb\\n"
+    "own = [each for each in gdb.parameter('debug-file-directory').split(':')\\n"
+    "    if each not in ('', tree)]\\n"
+    "def narrow(entry):\\n"
+    "    top = '/'.join(tree.split('/')[:entry.rstrip('/').count('/') + 1])\\n"
+    "    if not fnmatch.fnmatchcase(top, entry.rstrip('/')):\\n"
+    "        return [entry]\\n"
+    "    return [tree[:i] + ('?*' if tree[i] == '/' else '[!%s]*' % tree[i])\\n"
+    "        for i in range(len(top) + 1, len(tree))]\\n"
+    "entries = gdb.parameter('auto-load safe-path')\\n"
+    "entries = entries.replace('$debugdir', ':'.join(own) or '/dev/null')\\n"
+    "kept = [each for entry in entries.split(':') for each in narrow(entry)]\\n"
+    "gdb.execute('set auto-load safe-path ' + (':'.join(kept) or '/dev/null'))\\n";
+
+static void add_python(const char *code, const char *tree, struct texts *options)
 {
-    debugger_add_setting(CLIENT_GDB, options, "python exec(\"%s\", {'tree': '%s'})", loader, tree);
+    debugger_add_setting(CLIENT_GDB, options, "python exec(\"%s\", {'tree': '%s'})", code, tree);
+}
+
+void auto_load_host_printers(const char *tree, struct texts *options)
+{
+    add_python(printer_loader, tree, options);
+}
+
+void auto_load_distrust(const char *tree, struct texts *options)
+{
+    add_python(safe_path_filter, tree, options);
 }
