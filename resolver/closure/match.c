@@ -48,13 +48,12 @@ static struct dbgfs_error *unproven(void)
 }
 
 /* A core often holds only a file's first page, which a small change leaves as it was. */
-static bool may_be_rebuilt(const struct batch *batch, const struct dbgfs_module *module, int fd)
+static bool may_be_rebuilt(const struct batch *batch, int fd)
 {
     struct stat file;
     struct stat core;
-    return module->mapped->deleted ||
-           (fstat(fd, &file) == 0 && stat(batch->core->file.root_path, &core) == 0 &&
-            file.st_mtime > core.st_mtime);
+    return fstat(fd, &file) == 0 && stat(batch->core->file.root_path, &core) == 0 &&
+           file.st_mtime > core.st_mtime;
 }
 
 static struct dbgfs_error *judge_at_path(const struct batch *batch,
@@ -62,9 +61,12 @@ static struct dbgfs_error *judge_at_path(const struct batch *batch,
                                          enum module_match *match)
 {
     TRY(compare_open(batch, module, fd, match));
+    if (*match != MATCH_BUILD_ID && module->mapped->deleted)
+        return dbgfs_error_new(DBGFS_ABSENT, "it has no build ID, and the file at this path was "
+                                             "replaced while the process ran");
     if (*match == MATCH_NONE && !batch->closure->root)
         return unproven();
-    if (*match == MATCH_PAGES && !batch->closure->root && may_be_rebuilt(batch, module, fd))
+    if (*match == MATCH_PAGES && !batch->closure->root && may_be_rebuilt(batch, fd))
         return dbgfs_error_new(DBGFS_ABSENT, "it has no build ID, and is newer than the process; "
                                              "--exe or --root takes it on your word");
     *match = *match ? *match : MATCH_PATH;
@@ -103,9 +105,9 @@ static void try_mapped(struct batch *batch, struct dbgfs_module *module)
     enum module_match match = MATCH_NONE;
     if (module->disk_path || !batch->closure->process ||
         dbgfs_failed(snapshot_open_module(batch->closure->process, module->mapped, &fd)) ||
-        dbgfs_failed(judge_at_path(batch, module, fd, &match)))
+        dbgfs_failed(compare_open(batch, module, fd, &match)))
         return;
-    module->match = match;
+    module->match = match ? match : MATCH_PATH;
     module->disk_path = text_format("/proc/self/fd/%d", fd);
     LOCK(&batch->lock);
     VECTOR_PUSH(&batch->closure->descriptors, file_take(&fd));

@@ -230,6 +230,8 @@ struct dbgfs_error *snapshot_open_module(pid_t pid, const struct core_module *mo
         if (!dbgfs_failed(open_process_file(pid, name, fd)))
             return NULL;
     }
+    if (module->deleted)
+        return dbgfs_error_new(DBGFS_ABSENT, "%s: deleted, and so out of reach", module->path);
     AUTO_FREE char *root = text_format("/proc/%d/root", pid);
     if (!dbgfs_failed(root_open(root, module->path, fd, NULL)))
         return NULL;

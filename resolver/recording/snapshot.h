@@ -13,7 +13,7 @@ struct dbgfs_error *snapshot_write(pid_t pid, int fd);
 
 /*
  * Opens the file of a module of that core, even in another mount namespace. A deleted or replaced
- * library needs CAP_CHECKPOINT_RESTORE or CAP_SYS_ADMIN; without, this may give the file that is
- * now at the path, so check the result's identity.
+ * library needs CAP_CHECKPOINT_RESTORE or CAP_SYS_ADMIN. Without those, any other is opened by
+ * its path, so check the result's identity.
  */
 struct dbgfs_error *snapshot_open_module(pid_t pid, const struct core_module *module, int *fd);
