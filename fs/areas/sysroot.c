@@ -121,8 +121,7 @@ static const struct node *find_node(struct tree *tree, struct sysroot *sysroot, 
     if (!place)
         return nodes_find(&sysroot->top, rest);
     source_view_fill(&sysroot->sources, tree->resolver, &sysroot->closure);
-    const struct node *node = nodes_find(&sysroot->sources.top, place);
-    return searched && node && node->is_guessable ? NULL : node;
+    return nodes_find(searched ? &sysroot->sources.searched : &sysroot->sources.exact, place);
 }
 
 static struct dbgfs_error *settle_node(const struct request *request, const char *name,
@@ -173,14 +172,12 @@ static struct dbgfs_error *settle(const struct request *request, const char *res
 struct listing {
     struct children *children;
     const struct request request;
-    bool is_searched;
 };
 
 static void list_node(void *context, const struct node *node)
 {
     const struct listing *listing = context;
-    if (!is_withheld(&listing->request, node->name) &&
-        !(listing->is_searched && node->is_guessable))
+    if (!is_withheld(&listing->request, node->name))
         children_add(listing->children, node->name,
                      node->kind == NODE_DIRECTORY ? SHAPE_DIRECTORY : SHAPE_LINK);
 }
@@ -218,9 +215,7 @@ static struct dbgfs_error *list(struct tree *tree, const char *rest, struct chil
     TRY(sysroots_get(&tree->sysroots, tree->resolver, name, &sysroot));
     const struct node *directory = find_node(tree, sysroot, rest);
     if (directory)
-        nodes_each_child(
-            directory, list_node,
-            &(struct listing){children, {.tree = tree}, path_below(rest, SYSROOT_SEARCH) != NULL});
+        nodes_each_child(directory, list_node, &(struct listing){children, {.tree = tree}});
     if (sysroot->closure.modules.count > 0 || sysroot->notes.count > 0)
         list_own(sysroot, rest, children);
     return NULL;

@@ -26,7 +26,8 @@
 /*
  * The source files of all modules, by the paths in their DWARF, below ROOM_TO_CLIMB. A path that
  * means different files to two modules is absent. gdb also tries the ends of a path in the
- * directories that it searches, so SYSROOT_SEARCH leaves out what such a try could find by mistake.
+ * directories that it searches, so SYSROOT_SEARCH leaves out what such a try could find by mistake,
+ * and has the ends that would else lead gdb to a file in its working directory.
  */
 #define SYSROOT_SOURCE SYSROOT_OWN "/source"
 #define SYSROOT_SEARCH SYSROOT_OWN "/search"

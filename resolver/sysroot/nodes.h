@@ -20,11 +20,10 @@ struct node {
     struct digest key;
     char *target;
     size_t index;
-    bool is_sealed;    /* A directory that takes no more entries. */
-    bool is_empty;     /* An original that the catalog has left out for that reason. */
-    bool is_guessable; /* A source file whose path ends that of another. */
-    void *children;    /* A tsearch tree. */
-    size_t count;      /* Of all nodes below, if this is the top. */
+    bool is_sealed; /* A directory that takes no more entries. */
+    bool is_empty;  /* An original that the catalog has left out for that reason. */
+    void *children; /* A tsearch tree. */
+    size_t count;   /* Of all nodes below, if this is the top. */
 };
 
 void nodes_clear(struct node *top);

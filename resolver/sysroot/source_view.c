@@ -5,11 +5,14 @@
 #include "sourcecode/hunt.h"
 #include "sysroot/layout.h"
 
-#include <unistd.h>
+#include <sys/stat.h>
+
+#define NO_CLAIM SIZE_MAX
 
 void source_view_clear(struct source_view *view)
 {
-    nodes_clear(&view->top);
+    nodes_clear(&view->exact);
+    nodes_clear(&view->searched);
     VECTOR_EACH(code, &view->builds)
         if (*code)
             dbgfs_sourcecode_release(*code);
@@ -34,37 +37,97 @@ static struct dbgfs_error *read_build(void *context, size_t index)
     return NULL;
 }
 
-static char *in_view(const char *path)
+static struct node *add_at(struct node *top, const char *path, enum node_kind kind)
 {
-    return text_format(ROOM_TO_CLIMB "/%s", path);
+    AUTO_FREE char *below = text_format(ROOM_TO_CLIMB "/%s", path);
+    struct node *node = nodes_add(top, below, kind);
+    if (node)
+        node->index = NO_CLAIM;
+    return node;
+}
+
+static struct node *source_at(const struct node *top, const char *path)
+{
+    AUTO_FREE char *below = text_format(ROOM_TO_CLIMB "/%s", path);
+    struct node *node = nodes_find(top, below);
+    return node && node->kind == NODE_SOURCE ? node : NULL;
+}
+
+static void add_claim(struct source_view *view, struct node *node, struct source_claim claim)
+{
+    if (!node)
+        return;
+    claim.earlier = node->index;
+    node->index = view->claims.count;
+    VECTOR_PUSH(&view->claims, claim);
 }
 
 static void add_build(struct source_view *view, const struct dbgfs_sourcecode *code)
 {
     VECTOR_EACH(detour, &code->detours) {
-        AUTO_FREE char *path = in_view(*detour);
-        nodes_add(&view->top, path, NODE_DIRECTORY);
+        add_at(&view->exact, *detour, NODE_DIRECTORY);
+        add_at(&view->searched, *detour, NODE_DIRECTORY);
     }
     VECTOR_EACH(file, &code->files) {
-        AUTO_FREE char *path = in_view(file->named.path);
-        struct node *node = nodes_add(&view->top, path, NODE_SOURCE);
-        if (node)
-            node->index = view->claims.count;
-        else if (!(node = nodes_find(&view->top, path)) || node->kind != NODE_SOURCE)
-            continue;
-        const struct source_claim claim = {code, file, node->index};
-        node->index = view->claims.count;
-        VECTOR_PUSH(&view->claims, claim);
+        const char *path = file->named.path;
+        add_claim(view, add_at(&view->exact, path, NODE_SOURCE) ?: source_at(&view->exact, path),
+                  (struct source_claim){.code = code, .file = file});
     }
 }
 
-static void mark_guesses(struct source_view *view, const char *place)
+/* `path` without its first component, or NULL if it has no other. */
+static const char *next_end(const char *path)
 {
-    const struct node *top = nodes_find(&view->top, ROOM_TO_CLIMB);
-    for (const char *slash = place; top && (slash = strchr(slash, '/')); slash++) {
-        struct node *node = nodes_find(top, slash + 1);
-        if (node && node->kind == NODE_SOURCE)
-            node->is_guessable = true;
+    const char *slash = strchr(path, '/');
+    return slash ? slash + 1 : NULL;
+}
+
+/* Whether gdb could find a file of this machine: at the path, or by an end of it from here. */
+static bool has_namesake(const struct source_view *view, const struct dbgfs_source_file *file)
+{
+    struct stat status;
+    for (const char *end = file->named.path; end && view->hides_host_files; end = next_end(end))
+        if (stat(end, &status) == 0 && S_ISREG(status.st_mode))
+            return true;
+    return false;
+}
+
+/*
+ * gdb asks for some end of a file's path here, and then in the compilation directory. If that is
+ * relative, gdb seeks it on this machine, so a file with a namesake has to answer to every end.
+ */
+static void reserve_ends(struct source_view *view, const struct dbgfs_source_file *file)
+{
+    if (*file->named.path != '/' && has_namesake(view, file))
+        for (const char *end = file->place; end; end = next_end(end))
+            add_at(&view->searched, end, NODE_SOURCE);
+}
+
+/* Any other end is left out, so that gdb does not take the file whose whole path it is. */
+static void claim_ends(struct source_view *view, struct source_claim claim)
+{
+    for (const char *end = claim.file->place; end; end = next_end(end)) {
+        struct node *reserved = source_at(&view->searched, end);
+        if (reserved)
+            add_claim(view, reserved, claim);
+        else if (end != claim.file->place && source_at(&view->exact, end))
+            add_at(&view->searched, end, NODE_ABSENT);
+    }
+}
+
+static void fill_searched(struct source_view *view)
+{
+    const size_t count = view->claims.count;
+    for (size_t i = 0; i < count; i++)
+        reserve_ends(view, view->claims.items[i].file);
+    for (size_t i = 0; i < count; i++)
+        claim_ends(view, view->claims.items[i]);
+    /* The last claim to a path leads to the others. */
+    for (size_t i = count; i-- > 0;) {
+        struct node *node =
+            add_at(&view->searched, view->claims.items[i].file->named.path, NODE_SOURCE);
+        if (node)
+            node->index = i;
     }
 }
 
@@ -82,8 +145,7 @@ void source_view_fill(struct source_view *view, struct dbgfs_resolver *resolver,
     VECTOR_EACH(code, &view->builds)
         if (*code)
             add_build(view, *code);
-    VECTOR_EACH(claim, &view->claims)
-        mark_guesses(view, claim->file->place);
+    fill_searched(view);
 }
 
 static struct dbgfs_error *open_claim(const struct source_view *view,
@@ -106,7 +168,10 @@ static struct dbgfs_error *open_claim(const struct source_view *view,
 
 bool source_view_must_hide(const struct source_view *view, size_t claim)
 {
-    return view->hides_host_files && access(view->claims.items[claim].file->named.path, F_OK) == 0;
+    for (; claim != NO_CLAIM; claim = view->claims.items[claim].earlier)
+        if (has_namesake(view, view->claims.items[claim].file))
+            return true;
+    return false;
 }
 
 struct dbgfs_error *source_view_open(const struct source_view *view,
@@ -116,8 +181,7 @@ struct dbgfs_error *source_view_open(const struct source_view *view,
     const struct source_claim *claims = view->claims.items;
     AUTO_SOURCE_TEXT struct dbgfs_source_text text = {0};
     TRY(open_claim(view, resolver, claim, &text));
-    while (claims[claim].earlier != claim) {
-        claim = claims[claim].earlier;
+    while ((claim = claims[claim].earlier) != NO_CLAIM) {
         AUTO_SOURCE_TEXT struct dbgfs_source_text other = {0};
         TRY(open_claim(view, resolver, claim, &other));
         bool are_equal = false;

@@ -9,7 +9,7 @@
 struct source_claim {
     const struct dbgfs_sourcecode *code;
     const struct dbgfs_source_file *file;
-    size_t earlier; /* The claim to the same path before it, or its own index. */
+    size_t earlier; /* The claim to the same path before it, or SIZE_MAX. */
 };
 
 /* Starts zeroed, and never changes once it is filled. */
@@ -22,7 +22,8 @@ struct source_view {
     bool hides_host_files;
     pthread_mutex_t lock;
     bool is_filled;
-    struct node top;
+    struct node exact;    /* SYSROOT_SOURCE */
+    struct node searched; /* SYSROOT_SEARCH */
     VECTOR(struct dbgfs_sourcecode *) builds;
     VECTOR(struct source_claim) claims;
 };
@@ -40,6 +41,6 @@ struct dbgfs_error *source_view_open(const struct source_view *view,
 
 /*
  * Whether a claim that cannot be opened needs an empty file in its place. A debugger that finds
- * none goes on to whatever this machine has at the DWARF's path.
+ * none goes on to what this machine has at the DWARF's path, or in the working directory.
  */
 bool source_view_must_hide(const struct source_view *view, size_t claim);
