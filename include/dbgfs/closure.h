@@ -118,6 +118,10 @@ void dbgfs_closure_add_id(struct dbgfs_resolver *resolver, const struct dbgfs_id
 const struct dbgfs_part *dbgfs_module_part(const struct dbgfs_module *module,
                                            enum dbgfs_part_kind kind);
 
+/* gdb needs this library for thread-local variables. Only the one beside the C library fits. */
+#define DBGFS_THREAD_DB "libthread_db.so.1"
+bool dbgfs_module_is_libc(const struct dbgfs_module *module);
+
 /* One of the source files that a module's DWARF names. */
 struct dbgfs_module_source {
     const char *path;

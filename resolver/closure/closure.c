@@ -34,6 +34,12 @@ const struct dbgfs_part *dbgfs_module_part(const struct dbgfs_module *module,
     return NULL;
 }
 
+bool dbgfs_module_is_libc(const struct dbgfs_module *module)
+{
+    const char *name = path_base(module->path);
+    return text_after(name, "libc.so.") || text_after(name, "libc-2.");
+}
+
 static struct batch batch_start(struct dbgfs_resolver *resolver, struct dbgfs_closure *closure)
 {
     return (struct batch){

@@ -4,8 +4,6 @@
 #include "base/path.h"
 #include "state.h"
 
-#define THREAD_DB "libthread_db.so.1"
-
 static void add_link_in(struct node *top, const char *directory, const char *name,
                         const char *target)
 {
@@ -103,7 +101,7 @@ static struct dbgfs_error *find_thread_db(struct dbgfs_resolver *resolver,
         if (manifest->members.items[i].roles & ROLE_THREAD_DB)
             return dbgfs_recorded_file(resolver, core, i, file);
     const struct dbgfs_key key = {
-        .kind = DBGFS_KEY_MEMBER, .name = THREAD_DB, .beside = &libc->file};
+        .kind = DBGFS_KEY_MEMBER, .name = DBGFS_THREAD_DB, .beside = &libc->file};
     TRY(dbgfs_find(resolver, &key, file));
     return dbgfs_follow(resolver, file);
 }
@@ -112,18 +110,18 @@ static struct dbgfs_error *find_thread_db(struct dbgfs_resolver *resolver,
 static void add_thread_db(struct dbgfs_resolver *resolver, struct sysroot *sysroot,
                           const struct dbgfs_module *module)
 {
-    const char *name = path_base(module->path);
     AUTO_FILE struct dbgfs_file file = {0};
     if (!resolver->options->trust || !module->parts.items->is_found ||
-        !(text_after(name, "libc.so.") || text_after(name, "libc-2.")) ||
+        !dbgfs_module_is_libc(module) ||
         dbgfs_failed(find_thread_db(resolver, sysroot->core, module->parts.items, &file)))
         return;
-    nodes_add_file(&sysroot->top, SYSROOT_LIBRARIES "/" THREAD_DB, &file.key);
+    nodes_add_file(&sysroot->top, SYSROOT_LIBRARIES "/" DBGFS_THREAD_DB, &file.key);
     AUTO_TEXTS struct texts names = {0};
     list_names(module, &names);
     VECTOR_EACH(path, &names) {
         AUTO_FREE char *directory = path_parent(*path);
-        add_link_in(&sysroot->top, directory, THREAD_DB, SYSROOT_LIBRARIES "/" THREAD_DB);
+        add_link_in(&sysroot->top, directory, DBGFS_THREAD_DB,
+                    SYSROOT_LIBRARIES "/" DBGFS_THREAD_DB);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "base/tree.h"
+#include "recording/rr_trace.h"
 #include "state.h"
 #include "unpack/recording.h"
 
@@ -17,13 +18,9 @@ struct dbgfs_error *sysroot_of_program(struct dbgfs_resolver *resolver,
     return dbgfs_closure_add_path(resolver, subject->file.root_path, &sysroot->closure);
 }
 
-/* `rr pack` replaces every other copy of a mapped file, and adds those that had none. */
 static void note_if_unpacked(const struct texts *names, struct sysroot *sysroot)
 {
-    bool is_packed = false;
-    VECTOR_EACH(name, names)
-        is_packed |= text_after(path_base(*name), "mmap_pack_") != NULL;
-    if (!is_packed)
+    if (!rr_trace_is_packed(names))
         texts_add(&sysroot->notes, "the trace was not packed with 'rr pack', so it replays only "
                                    "where the recorded files are unchanged at their paths");
 }
@@ -31,7 +28,7 @@ static void note_if_unpacked(const struct texts *names, struct sysroot *sysroot)
 static void add_mapped(struct dbgfs_resolver *resolver, const struct dbgfs_id *id, const char *name,
                        struct sysroot *sysroot)
 {
-    if (id->size > 0 && text_after(path_base(name), "mmap_"))
+    if (id->size > 0 && rr_file_is_mapped(name))
         dbgfs_closure_add_id(resolver, id, name, &sysroot->closure);
 }
 

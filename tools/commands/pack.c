@@ -86,6 +86,8 @@ static struct dbgfs_error *run(struct invocation *invocation)
         fail_usage(invocation, "name the output with -o");
     if (!settings->pid && invocation->arguments.count == 0)
         fail_usage(invocation, "name a core, a program, an rr trace or --pid; - is standard input");
+    if (invocation->arguments.count == 0 && (settings->core.executable || settings->core.root))
+        fail_usage(invocation, "--exe and --root are for a core; --pid finds the process's own");
     const bool is_piped = text_equal(settings->output, "-");
     if (is_piped && isatty(STDOUT_FILENO))
         fail_usage(invocation, "a recording is not written to a terminal");

@@ -5,8 +5,6 @@
 #include "base/tree.h"
 #include "format/core/root.h"
 
-#define THREAD_DB "libthread_db.so.1"
-
 enum {
     FEW_SOURCES = 5
 };
@@ -140,25 +138,25 @@ static struct dbgfs_error *add_sources(struct packing *packing, const struct dbg
     return NULL;
 }
 
-/* gdb needs it for thread-local variables, and only the one that came with the C library fits. */
 static struct dbgfs_error *add_thread_db(struct packing *packing,
                                          const struct dbgfs_closure *closure,
                                          const struct dbgfs_module *libc)
 {
     AUTO_FREE char *directory = path_parent(libc->path);
-    AUTO_FREE char *path = path_join(directory, THREAD_DB);
+    AUTO_FREE char *path = path_join(directory, DBGFS_THREAD_DB);
+    AUTO_BLOB struct dbgfs_blob *blob = NULL;
     if (libc->disk_path && !(libc->mapped && libc->mapped->deleted)) {
         int fd = -1;
         TRY(root_open(closure->root, path, &fd, NULL));
-        AUTO_BLOB struct dbgfs_blob *blob = NULL;
         TRY(dbgfs_blob_of_source(fd, &blob));
-        packing_add_blob(packing, blob, ROLE_THREAD_DB, path);
-        return NULL;
+    } else {
+        const struct dbgfs_key key = {
+            .kind = DBGFS_KEY_MEMBER, .name = DBGFS_THREAD_DB, .beside = &libc->parts.items->file};
+        TRY(dbgfs_get(packing->resolver, &key, DBGFS_ORIGINAL, NULL, &blob));
     }
-    const struct dbgfs_key key = {
-        .kind = DBGFS_KEY_MEMBER, .name = THREAD_DB, .beside = &libc->parts.items->file};
-    AUTO_BLOB struct dbgfs_blob *blob = NULL;
-    TRY(dbgfs_get(packing->resolver, &key, DBGFS_ORIGINAL, NULL, &blob));
+    /* Whoever ran the process chose the directory, where the name may be a link to any file. */
+    AUTO_PROGRAM struct dbgfs_program library = {0};
+    TRY(dbgfs_program_read(blob->extent, &library));
     packing_add_blob(packing, blob, ROLE_THREAD_DB, path);
     return NULL;
 }
@@ -186,9 +184,7 @@ static struct dbgfs_error *add_module(struct packing *packing, const struct dbgf
             debuginfo = index;
     }
     recorded->match = recorded->member == NO_MEMBER ? MATCH_NONE : module->match;
-    const char *name = path_base(module->path);
-    if (recorded->member != NO_MEMBER &&
-        (text_after(name, "libc.so.") || text_after(name, "libc-2.")))
+    if (recorded->member != NO_MEMBER && dbgfs_module_is_libc(module))
         dbgfs_error_free(add_thread_db(packing, closure, module));
     return packing->skips_sources || debuginfo == NO_MEMBER
                ? NULL

@@ -5,6 +5,7 @@
 #include "base/tree.h"
 #include "format/core/root.h"
 #include "format/sniff.h"
+#include "recording/rr_trace.h"
 #include "recording/snapshot.h"
 #include "recording/zeros.h"
 
@@ -125,7 +126,7 @@ static struct dbgfs_error *add_trace_file(struct packing *packing, const char *t
     TRY(dbgfs_blob_of_source(fd, &blob));
     packing_add_blob(packing, blob, ROLE_RR_TRACE, recorded);
     AUTO_PROGRAM struct dbgfs_program program = {0};
-    if (text_after(name, "mmap_") && !dbgfs_failed(dbgfs_program_read(blob->extent, &program)))
+    if (rr_file_is_mapped(name) && !dbgfs_failed(dbgfs_program_read(blob->extent, &program)))
         VECTOR_PUSH(mapped, path_join(trace, name));
     return NULL;
 }
@@ -141,12 +142,9 @@ static struct dbgfs_error *add_trace(struct packing *packing, const char *input)
         return dbgfs_error_new(DBGFS_CORRUPT, "%s: a directory, but not a finished rr trace",
                                input);
     AUTO_TEXTS struct texts mapped = {0};
-    bool is_packed = false;
-    VECTOR_EACH(name, &names) {
+    VECTOR_EACH(name, &names)
         TRY(add_trace_file(packing, trace, *name, &mapped));
-        is_packed |= text_after(*name, "mmap_pack_") != NULL;
-    }
-    if (!is_packed)
+    if (!rr_trace_is_packed(&names))
         packing_add_gap(packing, ROLE_RR_TRACE, path_base(trace), NULL,
                         "the trace still needs files of the machine that recorded it; "
                         "run 'rr pack' on it there, and pack it again");
