@@ -1,6 +1,7 @@
 """Under `run`, units appear in a build directory that is gone, and the real filesystem is untouched."""
 
 import os
+import shlex
 
 import pytest
 
@@ -65,4 +66,15 @@ def test_write_reaches_the_real_filesystem_or_fails(any_user, program, units, wo
 
 
 def test_explain_names_the_command_that_helps_clients_which_look_only_there(dbgfs, program, units):
-    assert "dbgfs dwp" in "\n".join(dbgfs.explain(program.path, units).report["notes"])
+    path = str(program.renamed("it's $here; app").path)
+    (note,) = [note for note in dbgfs.explain(path, units).report["notes"] if "dbgfs dwp" in note]
+    assert shlex.split(note.partition("dbgfs dwp")[2]) == ["-s", "SOURCE", "-o", f"{path}.dwp", path]
+
+
+@pytest.mark.parametrize("dwarf", [4, 5])
+def test_gdb_13_is_told_of_a_directory_that_takes_no_new_entries(dbgfs, work, dwarf):
+    program = build_split("project", ["{build}/main.o"], dwarf=dwarf)
+    (unit,) = program.units
+    result = dbgfs("run", unit.dwo, "--", "gdb", "-nx", "-batch", "-ex", f"print {unit.variable}", program.path)
+    assert f"{unit.field} = " in result.stdout
+    assert (f"{work}/project takes no new entries" in result.stderr) == (dwarf == 5)

@@ -5,6 +5,7 @@
 #include "format/core/root.h"
 #include "format/elf_note.h"
 #include "launch/namespace.h"
+#include "launch/place.h"
 
 #include <fcntl.h>
 #include <jansson.h>
@@ -98,6 +99,17 @@ static void advise_on_debug_file(struct report *report, const struct dbgfs_modul
              name);
 }
 
+/* As one word of a command that the user may paste into a shell. */
+static char *shell_word(const char *path)
+{
+    if (needs_no_quoting(path))
+        return text_copy(path);
+    AUTO_BUFFER struct buffer quoted = {0};
+    for (; *path; path++)
+        buffer_append(&quoted, *path == '\'' ? "'\"'\"'" : path, *path == '\'' ? 5 : 1);
+    return text_format("'%.*s'", (int)quoted.count, (const char *)quoted.items);
+}
+
 /* Only a program's own skeletons keep their names; a debug file's are rewritten as it is served. */
 static void advise_on_reach(struct report *report, const struct dbgfs_module *module)
 {
@@ -106,17 +118,17 @@ static void advise_on_reach(struct report *report, const struct dbgfs_module *mo
         if (!module->disk_path || access(path, F_OK) == 0)
             continue;
         const char *obstacle = graft_obstacle(path);
+        AUTO_FREE char *word = shell_word(module->path);
         note(report,
              "readelf and LLVM's tools%s look for the units of %s only in its build tree "
-             "(comp_dir), where %s is "
-             "gone. %s%s. This writes a package for the clients that read one: dbgfs dwp -s SOURCE "
-             "-o %s.dwp %s",
+             "(comp_dir), where %s is gone. %s%s. This writes a package for the clients that read "
+             "one: dbgfs dwp -s SOURCE -o %s.dwp %s",
              dbgfs_units_are_reachable(&module->program.skeletons) ? ""
                                                                    : ", and gdb 13 with DWARF 5,",
              module->path, path,
              obstacle ? "'dbgfs run' cannot show it there, since "
                       : "'dbgfs run' shows it there; a plain mount cannot",
-             obstacle ? obstacle : "", module->path, module->path);
+             obstacle ? obstacle : "", word, word);
         return;
     }
 }
