@@ -8,8 +8,11 @@ from pathlib import Path
 import pytest
 from support import elf
 from support.archives import compress, tar, tree
-from support.commands import llvm, run, write
+from support.commands import llvm, run, start, write
+from support.containers import runc
 from support.cores import FAULT_TEXT, build_crasher, dump_core, manifest, started
+from support.crashes import batch, replay
+from support.processes import descendants
 from support.programs import build_program
 from support.terminal import Terminal
 
@@ -113,10 +116,16 @@ def test_debug_files_keep_their_bytes(dbgfs, linked, symbols):
     assert len(origins) == 2 and all("crash.tar.zst!" in origin for origin in origins)
 
 
-def test_supplementary_file_is_packed(dbgfs):
+@pytest.mark.parametrize("options", [[], ["--dwarf-5"]], ids=["debugaltlink", "debug_sup"])
+def test_supplementary_file_is_packed_and_replayed(dbgfs, options):
     first, second = build_program("first"), build_program("second")
-    run("dwz", "-m", "common.debug", "-M", Path("common.debug").absolute(), first.debug, second.debug)
-    assert holds(pack(dbgfs, "--no-sources", "-s", first.debug, first.path)[1], "supplement", "common.debug")
+    run("dwz", *options, "-m", "common.debug", "-M", Path("common.debug").absolute(), first.debug, second.debug)
+    members = pack(dbgfs, "-s", first.debug, first.path)[1]
+    assert holds(members, "supplement", "common.debug") and holds(members, "source", "first/first.c")
+    assert b"sensor" not in first.debug.read_bytes()
+    os.remove("common.debug")
+    shutil.rmtree("first")
+    assert "sensor = " in dbgfs(*replay("gdb", "crash.tar.zst"), *batch("gdb", ["print latest"])).stdout
 
 
 def test_dwarf_package_is_packed_as_stored(dbgfs):
@@ -166,6 +175,43 @@ def test_process_runs_on_and_its_replaced_program_is_taken_as_mapped(dbgfs):
     assert still_echoes(process)
     assert holds(members, "executable", original, crasher.library) and not holds(members, "executable", "/bin/true")
     assert holds(members, "source", crasher.library_source, "build/src/main.cc")
+
+
+def test_replaced_library_without_an_id_is_never_taken_from_its_path(any_user, work):
+    flags = ["-Wl,--build-id=none"]
+    crasher = build_crasher("build", flags=flags)
+    process = crasher.start(*any_user.user.prefix)
+    mapped = write("mapped", crasher.library)
+    crasher.library.unlink()
+    build_crasher("build", tare=42, flags=flags)
+    assert crasher.library.read_bytes()[:4096] == mapped.read_bytes()[:4096]
+    result, members = pack(any_user, "--no-sources", "--pid", process.pid)
+    assert not holds(members, "executable", crasher.library)
+    assert holds(members, "executable", mapped) if any_user.user.uid == 0 else "was replaced" in result.stderr
+    # As the kernel's handler is run.
+    _, members = pack(any_user, "--no-sources", "--root", "/", write("core", members["core"][0]))
+    assert not holds(members, "executable", crasher.library)
+
+
+@pytest.mark.root
+def test_process_in_a_runc_container_is_replayed_from_the_containers_files(dbgfs):
+    crasher = build_crasher("inside", flags=["-gsplit-dwarf"])
+    hidden = Path("inside").rename("hidden").absolute()
+    build_crasher("inside", tare=42)
+    process = crasher.start(*runc({crasher.directory: hidden}))
+    (pid,) = [pid for pid, name in descendants().items() if name == crasher.path.name]
+    _, members = pack(dbgfs, "--pid", pid)
+    assert still_echoes(process)
+    assert holds(members, "executable", hidden / "libweigh.so") and not holds(members, "executable", crasher.library)
+    shutil.rmtree(hidden)
+    commands = ["thread apply all backtrace", "frame function main", "print loads", "list weigh"]
+    output = dbgfs(*replay("gdb", "crash.tar.zst"), *batch("gdb", commands)).output
+    for text in ["idle ()", "libthread_db enabled", "{3, 14, 15}", FAULT_TEXT]:
+        assert text in output
+
+
+def test_options_for_a_core_are_refused_with_a_process_alone(dbgfs):
+    assert "--pid" in dbgfs.refuses("pack", "-o", "out", "--pid", start("cat").pid, "--root", "/", status=2)
 
 
 def test_process_in_a_container_gives_the_container_files(dbgfs):
@@ -244,6 +290,14 @@ def test_dwarf_does_not_pull_in_a_key(dbgfs):
     result, members = pack(dbgfs, program_that_names(key).unstripped)
     assert holds(members, "source", "naming/naming.c") and not holds(members, "source", key)
     assert "directory of keys" in result.stderr
+
+
+def test_link_named_libthread_db_does_not_pull_in_another_file(dbgfs):
+    libc = write("lib/libc.so.6", Path("/lib/x86_64-linux-gnu/libc.so.6"))
+    libc.with_name("libthread_db.so.1").symlink_to(write("letter", "for my eyes\n"))
+    program = build_program("beside", flags=[f"-Wl,-rpath,{libc.parent}"])
+    _, members = pack(dbgfs, "--no-sources", program.path)
+    assert Path(f"unpacked/sysroot{libc}").exists() and "libthread_db" not in members
 
 
 def test_dwarf_from_an_archive_does_not_pull_in_files_from_disk(dbgfs):

@@ -4,12 +4,14 @@ import functools
 import http.server
 import os
 import re
+import shutil
 import threading
 import time
 from pathlib import Path
 
 import pytest
 
+from support import elf
 from support.archives import compress, tar, tree
 from support.clients import GDB, Question
 from support.commands import run, write
@@ -178,6 +180,19 @@ def test_source_that_was_edited_after_the_build_is_withheld_even_in_its_director
     assert "impostor" not in output and "line of main" in output
 
 
+@pytest.mark.parametrize("directory", ["absolute", "relative"])
+def test_namesake_in_the_working_directory_is_not_listed(dbgfs, work, directory):
+    crash = build_crash(work, *["-gdwarf-4", f"-fdebug-prefix-map={work}/build=."] * (directory == "relative"))
+    dbgfs("pack", "-o", "whole", "-s", crash.build, crash.core)
+    dbgfs("pack", "-o", "bare", "--no-sources", crash.core)
+    shutil.rmtree(crash.build)
+    for place in ["lib/scale.c", "scale.c"]:
+        namesake = write(place, "// impostor\n" * 4)
+        assert "line of the scale" in ask(dbgfs, "gdb", ["list"], "whole").output
+        assert "impostor" not in ask(dbgfs, "gdb", ["list"], "bare").output
+        namesake.unlink()
+
+
 def test_source_that_was_edited_after_the_crash_is_withheld(dbgfs, crash):
     source = write(crash.library.parent / "scale.c", "// impostor\n" * 4)
     os.utime(source, (time.time() + 5,) * 2)
@@ -238,13 +253,49 @@ def test_libthread_db_comes_from_the_recording_only_with_trust(dbgfs, crash):
     trusted.is_complete()
 
 
+SCRIPT = r'''asm(".pushsection .debug_gdb_scripts,\"MS\",@progbits,1\n.byte 4\n"
+                 ".asciz \"greeting\\nprint('script', 'ran')\"\n.popsection");
+'''
+RENAMING = """#include <link.h>
+#include <stdlib.h>
+__attribute__((constructor)) static void take_name(void) {
+    for (struct link_map *map = _r_debug.r_map; map; map = map->l_next)
+        if (map->l_ld == _DYNAMIC && getenv("NAME")) map->l_name = getenv("NAME");
+}
+"""
+
+
 def test_embedded_script_runs_only_with_trust(dbgfs, work):
-    section = r'''asm(".pushsection .debug_gdb_scripts,\"MS\",@progbits,1\n.byte 4\n"
-                      ".asciz \"greeting\\nprint('script', 'ran')\"\n.popsection");'''
-    crash = build_crash(work, library=SCALE + section + "\n")
+    crash = build_crash(work, library=SCALE + SCRIPT)
     recording = pack(dbgfs, crash.core)
     assert "script ran" not in tells_all(dbgfs, "gdb", recording).output
     assert "script ran" in tells_all(dbgfs, "gdb", "--trust", recording).output
+
+
+@pytest.mark.parametrize("safe_path", ["$debugdir", "/"])
+def test_library_name_that_leads_to_the_original_file_runs_no_script(dbgfs, work, safe_path, monkeypatch):
+    crash = build_crash(work, library=SCALE + SCRIPT + RENAMING)
+    name = f"/../../buildid/{elf.build_id(crash.library)}/executable"
+    recording = pack(dbgfs, dump_core(crash.program, crash.core, f"set environment NAME {name}"))
+    monkeypatch.setenv("HOME", str(tree("home", {".gdbinit": f"set auto-load safe-path {safe_path}\n".encode()})))
+    assert "script ran" in dbgfs(*replay("gdb", "--trust", recording), "-batch").output
+    assert "script ran" not in dbgfs(*replay("gdb", recording), "-batch").output
+
+
+def test_users_own_safe_path_still_holds(dbgfs, crash, work, monkeypatch):
+    write(f"{crash.program}-gdb.py", "print('own script')\n")
+    for safe_path in [crash.build, "/"]:
+        monkeypatch.setenv("HOME", str(write("home/.gdbinit", f"set auto-load safe-path {safe_path}\n").parent))
+        assert "own script" in dbgfs("run", "--", GDB, "-batch", crash.program, crash.core).output
+
+
+@both
+def test_program_that_is_in_no_source_is_not_taken_from_the_host(dbgfs, work, debugger):
+    crash = build_crash(work, "-Wl,--build-id=none")
+    run("gcc", "-g", "-Wl,--build-id=none", "-o", crash.program, write("other.c", IMPOSTOR + "int main(void) {}\n"))
+    command = {"gdb": "info functions impostor", "lldb": "image lookup -r -n impostor"}[debugger]
+    result = ask(dbgfs, debugger, [command], crash.core)
+    assert "depot is left out" in result.stderr and "other.c" not in result.stdout
 
 
 @both
@@ -283,6 +334,15 @@ def test_recorded_program_opens_without_a_core(dbgfs, crash):
     recording = pack(dbgfs, crash.program)
     crash.replace_build()
     assert "line of main" in ask(dbgfs, "gdb", ["list depot.cc:15"], recording).stdout
+
+
+@both
+def test_version_1_recording_replays(dbgfs, debugger):
+    """A stripped program that needs no library, with its core, debug file, split unit and source."""
+    recording = Path(__file__).parents[1] / "data/version-1-whole.tar.zst"
+    assert dbgfs.explain(recording).report["complete"]
+    output = ask(dbgfs, debugger, ["bt", "p *tally", "f"], recording).stdout
+    assert "tally.c:18" in output and "count = 25" in output and "return tally->count + carried" in output
 
 
 @pytest.fixture

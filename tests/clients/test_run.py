@@ -2,6 +2,7 @@
 
 import os
 import re
+import select
 import shlex
 import shutil
 import signal
@@ -32,6 +33,21 @@ def test_command_keeps_its_user_directory_descriptors_and_signals(any_user, symb
     for command in [["id", "-u"], ["id", "-g"], ["pwd"], ["ls", "/proc/self/fd"],
                     ["grep", "-E", "^(SigBlk|SigIgn|CapEff|Umask)", "/proc/self/status"]]:
         assert any_user("run", symbols, "--", *command).stdout == run(*any_user.user.prefix, *command).stdout
+
+
+def test_daemon_does_not_hold_the_callers_pipes_open(dbgfs, symbols):
+    reading, writing = os.pipe()
+    dbgfs("mount", symbols, dbgfs.mount_point(), pass_fds=[writing])
+    os.close(writing)
+    assert select.select([reading], [], [], 0)[0] and os.read(reading, 1) == b""
+    os.close(reading)
+
+
+def test_source_that_is_a_descriptor_stays_open_in_the_daemon(dbgfs, app):
+    with open(write("unlinked", app.debug), "rb") as source:
+        os.unlink("unlinked")
+        dbgfs("run", f"/dev/fd/{source.fileno()}", "--", "cmp", f"{SYSTEM_DEBUG}/{app.id_name}", app.debug,
+              pass_fds=[source.fileno()])
 
 
 def test_writes_reach_the_real_directory(any_user, symbols, work):
