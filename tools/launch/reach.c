@@ -45,6 +45,7 @@ static struct dbgfs_error *mount_tree(struct reach *reach, struct dbgfs_options 
         return dbgfs_error_errno(DBGFS_SYSTEM_DIRECTORY);
     options->mountpoint = reach->tree;
     const struct service service = {.options = options,
+                                    .expected = is_private ? reach->files : NULL,
                                     .on_ready = is_private ? add_libraries : NULL,
                                     .on_end = is_private ? remove_place : NULL,
                                     .context = reach};
