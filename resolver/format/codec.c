@@ -16,6 +16,8 @@ enum {
     MAX_WINDOW_LOG = 31, /* zstd --long=31, and more than the 1.5 GiB that xz allows. */
 };
 
+#define MAX_WINDOW_SIZE (UINT64_C(1) << MAX_WINDOW_LOG)
+
 enum step {
     STEP_MORE,
     STEP_END, /* Of a member, frame, stream or block, whose checksum held. */
@@ -33,7 +35,7 @@ struct decoder {
     uint64_t input_read;
     uint8_t *input_buffer;
     struct window input;
-    bool between_frames;
+    enum step last_step;
     bool ended;
     bool started; /* The library's state is set up for the current frame. */
 
@@ -65,7 +67,8 @@ static enum step step_inflate(struct decoder *decoder, struct window *output)
     state->next_out = output->at;
     state->avail_out = (uint32_t)MIN(output->left, UINT32_MAX);
     const int result = isal_inflate(state);
-    window_leave(&decoder->input, state->avail_in);
+    /* After a distance that reaches too far back, ISA-L 2.30 leaves this count below zero. */
+    window_leave(&decoder->input, MIN(state->avail_in, decoder->input.left));
     window_leave(output, output->left - (size_t)(state->next_out - output->at));
     if (result == ISAL_INCORRECT_CHECKSUM)
         return STEP_CHECKSUM;
@@ -107,7 +110,9 @@ static bool start_xz_block(struct decoder *decoder)
         return false;
     window_leave(&decoder->input, decoder->input.left - block->header_size);
     block->uncompressed_size = decoder->segment.output_size;
-    const lzma_ret result = lzma_block_decoder(&decoder->xz, block);
+    const lzma_ret result = lzma_raw_decoder_memusage(filters) > MAX_WINDOW_SIZE
+                                ? LZMA_MEMLIMIT_ERROR
+                                : lzma_block_decoder(&decoder->xz, block);
     lzma_filters_free(filters, NULL);
     block->filters = NULL;
     return result == LZMA_OK;
@@ -115,12 +120,11 @@ static bool start_xz_block(struct decoder *decoder)
 
 static bool start_xz(struct decoder *decoder)
 {
-    const uint64_t memory_limit = UINT64_C(1) << MAX_WINDOW_LOG;
     if (decoder->segment.codec == CODEC_XZ_BLOCK)
         return start_xz_block(decoder);
     if (decoder->segment.codec == CODEC_LZMA)
-        return lzma_alone_decoder(&decoder->xz, memory_limit) == LZMA_OK;
-    return lzma_stream_decoder(&decoder->xz, memory_limit, 0) == LZMA_OK;
+        return lzma_alone_decoder(&decoder->xz, MAX_WINDOW_SIZE) == LZMA_OK;
+    return lzma_stream_decoder(&decoder->xz, MAX_WINDOW_SIZE, 0) == LZMA_OK;
 }
 
 static enum step step_xz(struct decoder *decoder, struct window *output)
@@ -240,16 +244,18 @@ static struct dbgfs_error *advance(struct decoder *decoder, struct window *outpu
 {
     const __typeof__(codecs[0]) *codec = &codecs[decoder->segment.codec];
     TRY(refill(decoder));
-    if (decoder->between_frames) {
-        decoder->between_frames = false;
+    if (decoder->last_step == STEP_END) {
+        decoder->last_step = STEP_MORE;
         decoder->ended = decoder->input.left == 0 || !memchr(codec->first_bytes, *decoder->input.at,
                                                              strlen(codec->first_bytes));
         return NULL;
     }
 
     const size_t before = decoder->input.left + output->left;
-    const enum step step = codec->step(decoder, output);
-    decoder->between_frames = step == STEP_END;
+    /* A library that has failed is in no state to go on. */
+    if (decoder->last_step == STEP_MORE)
+        decoder->last_step = codec->step(decoder, output);
+    const enum step step = decoder->last_step;
     decoder->started = step != STEP_END;
     const struct extent input = decoder->segment.input;
     const uint64_t offset = input.offset + input.size - decoder_input_left(decoder);

@@ -33,7 +33,7 @@ DEFINE_AUTO(struct decoder, decoder_destroy)
 
 /*
  * Fills `output`, or sets `*size` to less at the end. On failure `*size` still counts the bytes
- * decoded before it; DBGFS_CHECKSUM says that earlier output is wrong too.
+ * decoded before it; DBGFS_CHECKSUM says that earlier output is wrong too. Damage repeats.
  */
 struct dbgfs_error *decoder_read(struct decoder *decoder, void *output, size_t capacity,
                                  size_t *size);

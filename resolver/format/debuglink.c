@@ -4,12 +4,13 @@
 
 #include <limits.h>
 
+#define SECTION_NAME ".gnu_debuglink"
 #define CRC_POLYNOMIAL UINT32_C(0xedb88320)
 
 struct dbgfs_error *debuglink_read(const struct elf *elf, char **name, uint32_t *crc)
 {
     *name = NULL;
-    const struct elf_section *section = elf_find(elf, ".gnu_debuglink");
+    const struct elf_section *section = elf_find(elf, SECTION_NAME);
     if (!section || section->size > PATH_MAX)
         return NULL;
     AUTO_BUFFER struct buffer bytes = {0};
@@ -25,8 +26,13 @@ struct dbgfs_error *debuglink_read(const struct elf *elf, char **name, uint32_t 
 
 bool debuglink_leads_astray(const struct elf *elf)
 {
+    const struct elf_section *section = elf_find(elf, SECTION_NAME);
     AUTO_FREE char *name = NULL;
-    return !dbgfs_failed(debuglink_read(elf, &name, &(uint32_t){0})) && name &&
+    /* gdb reads one of any size, and the ready form has it inflated. */
+    if (section && (elf_section_is_compressed(section) ||
+                    dbgfs_failed(debuglink_read(elf, &name, &(uint32_t){0})) || !name))
+        return true;
+    return name &&
            (strchr(name, '/') || text_equal(name, "debuginfo") || text_equal(name, "executable"));
 }
 

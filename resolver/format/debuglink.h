@@ -8,7 +8,7 @@ struct dbgfs_error *debuglink_read(const struct elf *elf, char **name, uint32_t 
 
 /*
  * Whether the file's debuglink could lead gdb from its ready form to bytes that are served as they
- * are, scripts included.
+ * are, scripts included. One that cannot be read counts as such.
  */
 bool debuglink_leads_astray(const struct elf *elf);
 

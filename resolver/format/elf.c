@@ -7,6 +7,9 @@
 enum {
     COMPRESS_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which glibc 2.36 lacks. */
     MAX_TABLE_SIZE = 256 << 20,
+    MAX_ZDEBUG_NAME = 256, /* Each is written anew in a copy, though many may share one. */
+    FREE_INFLATED_SIZE = 64 << 20,
+    MAX_INFLATION = 1000,
 };
 
 struct table {
@@ -87,6 +90,21 @@ static struct dbgfs_error *read_names(struct elf *elf, size_t *size)
     return NULL;
 }
 
+/* Sections that shared their bytes many times over would make any reader's work quadratic. */
+static struct dbgfs_error *check_places(const struct elf *elf)
+{
+    uint64_t total = 0;
+    VECTOR_EACH(section, &elf->sections) {
+        if (!elf_section_has_bytes(section))
+            continue;
+        struct extent slice;
+        TRY(extent_slice(elf->file, section->offset, section->size, &slice));
+        if ((total += section->size) > 2 * elf->file.size)
+            return corrupt("its sections overlap");
+    }
+    return NULL;
+}
+
 static struct dbgfs_error *read_sections(struct elf *elf, struct table table,
                                          struct table *segments)
 {
@@ -109,23 +127,23 @@ static struct dbgfs_error *read_sections(struct elf *elf, struct table table,
     struct cursor in = cursor_over_buffer(&bytes, elf->order);
     for (size_t i = 0; i < table.count; i++)
         VECTOR_PUSH(&elf->sections, parse_section(&in, elf->word_size, &name_offsets[i]));
+    if (table.count > 0)
+        elf->sections.items[0].type = SHT_NULL; /* Number 0 means no section, whatever it says. */
 
     size_t names_size = 0;
     TRY(read_names(elf, &names_size));
     for (size_t i = 0; i < table.count; i++) {
         struct elf_section *section = &elf->sections.items[i];
         char *name = (char *)elf->names.items + MIN(name_offsets[i], names_size - 1);
-        section->zdebug = text_after(name, ".zdebug_") != NULL;
+        section->zdebug =
+            text_after(name, ".zdebug_") && strnlen(name, MAX_ZDEBUG_NAME) < MAX_ZDEBUG_NAME;
         if (section->zdebug) {
             name += names_size + 1;
             *name = '.';
         }
         section->name = name;
-        struct extent slice;
-        if (elf_section_has_bytes(section))
-            TRY(extent_slice(elf->file, section->offset, section->size, &slice));
     }
-    return NULL;
+    return check_places(elf);
 }
 
 /* The true count is in a section header, which comes last in a core. Its notes follow the table. */
@@ -204,6 +222,14 @@ const struct elf_section *elf_find(const struct elf *elf, const char *name)
     return NULL;
 }
 
+static struct dbgfs_error *check_inflated_size(const struct elf *elf, uint64_t size)
+{
+    if (size > FREE_INFLATED_SIZE && size / MAX_INFLATION > elf->file.size)
+        return dbgfs_error_new(DBGFS_LIMIT, "inflates to over %d times its size, and over %d MiB",
+                               MAX_INFLATION, FREE_INFLATED_SIZE >> 20);
+    return NULL;
+}
+
 struct dbgfs_error *elf_contents(const struct elf *elf, const struct elf_section *section,
                                  struct elf_contents *contents)
 {
@@ -237,9 +263,24 @@ struct dbgfs_error *elf_contents(const struct elf *elf, const struct elf_section
         return dbgfs_error_new(DBGFS_CORRUPT, "section %s: unknown compression", section->name);
     if (contents->size > MAX_FILE_SIZE)
         return dbgfs_error_new(DBGFS_LIMIT, "section %s: inflates past 64 GiB", section->name);
+    TRY(check_inflated_size(elf, contents->size));
     contents->compressed = true;
     contents->stored.codec = method == COMPRESS_ZSTD ? CODEC_ZSTD : CODEC_ZLIB;
     return extent_slice(*stored, in.at, stored->size - in.at, stored);
+}
+
+struct dbgfs_error *elf_check_inflation(const struct elf *elf)
+{
+    uint64_t total = 0;
+    VECTOR_EACH(section, &elf->sections) {
+        struct elf_contents contents;
+        struct dbgfs_error *error = elf_contents(elf, section, &contents);
+        if (error && !dbgfs_error_is_damage(error))
+            return error;
+        /* A damaged section troubles only those who read it. */
+        total += dbgfs_failed(error) ? 0 : contents.size;
+    }
+    return check_inflated_size(elf, total);
 }
 
 struct dbgfs_error *elf_pour(const struct elf *elf, const struct elf_section *section,

@@ -75,6 +75,9 @@ struct elf_contents {
     uint64_t alignment;
 };
 
+/* Refuses a file whose sections together are a decompression bomb. Call it before reading many. */
+struct dbgfs_error *elf_check_inflation(const struct elf *elf);
+
 /* These give contents inflated, and may be called from several threads. */
 struct dbgfs_error *elf_contents(const struct elf *elf, const struct elf_section *section,
                                  struct elf_contents *contents);

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 enum {
-    MAX_NOTES_SIZE = 1 << 20 /* Searched for a build ID, in each section or segment. */
+    MAX_NOTES_SIZE = 1 << 20 /* Searched for a build ID, in each section or in all segments. */
 };
 
 static void skip_padding(struct cursor *notes, uint64_t alignment)
@@ -52,8 +52,13 @@ struct dbgfs_error *elf_build_id(const struct elf *elf, struct dbgfs_id *id)
         if (id->size == 0 && section->type == SHT_NOTE && section->size > 0)
             TRY(search(elf, section->offset, section->size, section->alignment, id));
     /* A debug file's segments describe its program, not itself. */
-    VECTOR_EACH(segment, &elf->segments)
-        if (id->size == 0 && elf->sections.count == 0 && segment->type == PT_NOTE)
-            TRY(search(elf, segment->offset, segment->file_size, segment->alignment, id));
+    uint64_t left = elf->sections.count == 0 ? MAX_NOTES_SIZE : 0;
+    VECTOR_EACH(segment, &elf->segments) {
+        if (id->size > 0 || left == 0 || segment->type != PT_NOTE)
+            continue;
+        const uint64_t size = MIN(segment->file_size, left);
+        TRY(search(elf, segment->offset, size, segment->alignment, id));
+        left -= size;
+    }
     return NULL;
 }

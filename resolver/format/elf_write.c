@@ -9,9 +9,15 @@ enum {
     MAX_ALIGNMENT = 4096 /* Of file offsets; sections that move are not loaded. */
 };
 
+static void add_null_section(struct elf_output *output)
+{
+    VECTOR_PUSH(&output->sections, (struct elf_output_section){.header.name = ""});
+}
+
 struct dbgfs_error *elf_output_copy(const struct elf *model, struct elf_output *output)
 {
     *output = (struct elf_output){.model = model, .is_copy = true};
+    TRY(elf_check_inflation(model));
     VECTOR_EACH(section, &model->sections) {
         struct elf_output_section copy = {.header = *section};
         if (elf_section_has_bytes(section)) {
@@ -24,13 +30,15 @@ struct dbgfs_error *elf_output_copy(const struct elf *model, struct elf_output *
         }
         VECTOR_PUSH(&output->sections, copy);
     }
+    if (output->sections.count == 0)
+        add_null_section(output);
     return NULL;
 }
 
 void elf_output_blank(const struct elf *model, struct elf_output *output)
 {
     *output = (struct elf_output){.model = model};
-    VECTOR_PUSH(&output->sections, (struct elf_output_section){.header.name = ""});
+    add_null_section(output);
 }
 
 void elf_output_clear(struct elf_output *output)
@@ -49,6 +57,11 @@ size_t elf_output_add(struct elf_output *output, const char *name, uint64_t size
     return output->sections.count - 1;
 }
 
+static bool takes_room(const struct elf_section *header)
+{
+    return header->type != SHT_NULL && header->type != SHT_NOBITS;
+}
+
 static void set_contents(struct elf_output_section *section, struct buffer *bytes)
 {
     buffer_clear(&section->bytes);
@@ -60,7 +73,7 @@ static void set_contents(struct elf_output_section *section, struct buffer *byte
 void elf_output_set(struct elf_output *output, const char *name, struct buffer *bytes)
 {
     VECTOR_EACH(section, &output->sections) {
-        if (section->header.type != SHT_NOBITS && text_equal(section->header.name, name)) {
+        if (takes_room(&section->header) && text_equal(section->header.name, name)) {
             set_contents(section, bytes);
             return;
         }
@@ -105,16 +118,17 @@ static uint64_t fixed_size(const struct elf_output *output)
 /* Fills the table of names, and `offsets` with each section's place in it. */
 static size_t name_sections(struct elf_output *output, uint32_t *offsets)
 {
-    size_t index = output->is_copy ? output->model->names_index : 0;
+    size_t index =
+        output->is_copy && output->model->sections.count > 0 ? output->model->names_index : 0;
     /* LLVM keeps symbol names in the same table, so the old contents stay at the start. */
     struct buffer names = {0};
     if (index > 0) {
         buffer_append(&names, output->model->names.items, output->model->names.count / 2);
     } else {
         index = elf_output_add(output, ".shstrtab", 0);
-        output->sections.items[index].header.type = SHT_STRTAB;
         buffer_append(&names, "", 1);
     }
+    output->sections.items[index].header.type = SHT_STRTAB;
     const char *old_names = (const char *)output->model->names.items;
     const size_t old_size = names.count;
     for (size_t i = 0; i < output->sections.count; i++) {
@@ -135,12 +149,9 @@ static uint64_t place_sections(struct elf_output *output, uint64_t end)
 {
     VECTOR_EACH(section, &output->sections) {
         struct elf_section *header = &section->header;
-        if (header->type == SHT_NULL || stays_in_place(output, section))
+        /* SHT_NOBITS keeps its offset, by which clients match a debug file to segments. */
+        if (!takes_room(header) || stays_in_place(output, section))
             continue;
-        if (header->type == SHT_NOBITS) {
-            /* Clients match a debug file's sections to segments by offset. */
-            continue;
-        }
         header->offset = align_up(end, MIN(header->alignment, MAX_ALIGNMENT));
         end = MIN(header->offset + header->size, MAX_FILE_SIZE + 1);
     }

@@ -68,6 +68,7 @@ struct dbgfs_error *dwarf_sections_load(const struct elf *elf, bool is_dwo, unsi
                                         struct dwarf_sections *sections)
 {
     *sections = (struct dwarf_sections){.order = elf->order, .is_dwo = is_dwo};
+    TRY(elf_check_inflation(elf));
     return parallel_for(DWARF_SECTION_COUNT, load_section,
                         &(struct loading){elf, wanted, sections});
 }

@@ -8,14 +8,11 @@ struct dbgfs_error *loose_load(const struct elf *elf, struct dwarf_sections *sec
     sections->is_dwo = true;
     for (size_t i = 0; i < DWARF_SECTION_COUNT; i++)
         sections->bytes[i].count = 0;
-    uint64_t stored = 0;
+    TRY(elf_check_inflation(elf));
     VECTOR_EACH(section, &elf->sections) {
         const enum dwarf_section kind = dwarf_section_named(section->name, true);
         if (kind == DWARF_SECTION_COUNT || !elf_section_has_bytes(section))
             continue;
-        stored += section->size;
-        if (stored > elf->file.size)
-            return dbgfs_error_new(DBGFS_CORRUPT, "corrupt ELF file: sections overlap");
         struct buffer *bytes = &sections->bytes[kind];
         struct elf_contents contents;
         TRY(elf_contents(elf, section, &contents));

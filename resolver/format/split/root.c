@@ -178,9 +178,7 @@ struct dbgfs_error *root_read_string(struct root_reader *reader, const struct ro
     const enum dwarf_section section =
         value->form == DW_FORM_line_strp ? DWARF_LINE_STR : DWARF_STR;
     const char *text = NULL;
-    TRY(window_string(&reader->windows[section], offset, &text));
-    if (strlen(text) >= PATH_MAX)
-        return dbgfs_error_new(DBGFS_LIMIT, "a unit's name is longer than a path can be");
+    TRY(window_path(&reader->windows[section], offset, &text));
     string->text = text_copy(text);
     string->section = section_number(reader, section);
     return NULL;

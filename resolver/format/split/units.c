@@ -5,6 +5,7 @@
 #include "format/split/scan.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 enum {
     MAX_PROBLEMS = 100
@@ -121,9 +122,16 @@ static struct dbgfs_error *list_package(const struct elf *elf, struct split_unit
     if (rows.count == 0)
         return dbgfs_error_new(DBGFS_CORRUPT, "the index of the package lists no units");
     VECTOR_SORT(&rows, by_position);
-    VECTOR_EACH(each, &rows)
+    uint64_t work = 0;
+    VECTOR_EACH(each, &rows) {
+        const enum dwarf_section section = package_unit_section(each);
+        const uint64_t size = windows[section].contents.size;
+        TRY(scan_count_work(&work, MIN(each->parts[section].size, size),
+                            windows[DWARF_INFO].contents.size +
+                                windows[DWARF_TYPES].contents.size));
         TRY(note_problem(units, dbgfs_error_wrap(add_packed_unit(&package, each, units),
                                                  "unit %016" PRIx64, each->id)));
+    }
     return NULL;
 }
 

@@ -85,9 +85,10 @@ struct dbgfs_error *window_number(struct window *window, uint64_t offset, size_t
     return in.failed ? past_the_end(window, offset) : NULL;
 }
 
-struct dbgfs_error *window_string(struct window *window, uint64_t offset, const char **string)
+static struct dbgfs_error *read_string(struct window *window, uint64_t offset, uint64_t limit,
+                                       const char **string)
 {
-    for (uint64_t size = 256;; size *= 4) {
+    for (uint64_t size = 256; size <= limit; size *= 4) {
         struct cursor in;
         TRY(window_read(window, offset, size, &in));
         *string = cursor_string(&in);
@@ -96,4 +97,15 @@ struct dbgfs_error *window_string(struct window *window, uint64_t offset, const 
         if (in.size < size)
             return past_the_end(window, offset + in.size);
     }
+    return dbgfs_error_new(DBGFS_LIMIT, "a unit's name is longer than a path can be");
+}
+
+struct dbgfs_error *window_string(struct window *window, uint64_t offset, const char **string)
+{
+    return read_string(window, offset, UINT64_MAX, string);
+}
+
+struct dbgfs_error *window_path(struct window *window, uint64_t offset, const char **path)
+{
+    return read_string(window, offset, PATH_MAX, path);
 }

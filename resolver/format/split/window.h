@@ -27,3 +27,5 @@ struct dbgfs_error *window_read(struct window *window, uint64_t offset, uint64_t
 struct dbgfs_error *window_number(struct window *window, uint64_t offset, size_t size,
                                   uint64_t *number);
 struct dbgfs_error *window_string(struct window *window, uint64_t offset, const char **string);
+/* The same, but it reads no more than a path can hold. */
+struct dbgfs_error *window_path(struct window *window, uint64_t offset, const char **path);
