@@ -8,7 +8,7 @@ enum {
     COMPRESS_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which glibc 2.36 lacks. */
     MAX_TABLE_SIZE = 256 << 20,
     MAX_ZDEBUG_NAME = 256, /* Each is written anew in a copy, though many may share one. */
-    FREE_INFLATED_SIZE = 64 << 20,
+    FREE_INFLATED_SIZE = 1 << 30,
     MAX_INFLATION = 1000,
 };
 
@@ -225,8 +225,9 @@ const struct elf_section *elf_find(const struct elf *elf, const char *name)
 static struct dbgfs_error *check_inflated_size(const struct elf *elf, uint64_t size)
 {
     if (size > FREE_INFLATED_SIZE && size / MAX_INFLATION > elf->file.size)
-        return dbgfs_error_new(DBGFS_LIMIT, "inflates to over %d times its size, and over %d MiB",
-                               MAX_INFLATION, FREE_INFLATED_SIZE >> 20);
+        return dbgfs_error_new(DBGFS_LIMIT,
+                               "inflates to over %d times the file's size, and over %d GiB",
+                               MAX_INFLATION, FREE_INFLATED_SIZE >> 30);
     return NULL;
 }
 

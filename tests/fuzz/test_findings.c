@@ -120,12 +120,13 @@ static void segments_that_share_their_notes_are_not_all_searched(void **state)
 static void sections_that_are_a_bomb_alone_or_together_are_refused(void **state)
 {
     (void)state;
-    const size_t total = 80 << 20;
-    AUTO_FREE void *zeros = memory_zeroed(total, 1);
+    const size_t total = 1200 << 20;
     for (size_t count = 1; count <= 2; count++) {
         AUTO_CRAFTED struct crafted crafted = {0};
+        const Elf64_Chdr header = {.ch_type = ELFCOMPRESS_ZLIB, .ch_size = total / count};
         for (size_t i = 0; i < count; i++)
-            crafted_add_compressed(&crafted, ".debug_str.dwo", zeros, total / count);
+            crafted_add(&crafted, ".debug_str.dwo", &header, sizeof header)->sh_flags =
+                SHF_COMPRESSED;
         assert_ok(crafted_open(&crafted));
         AUTO_ELF_OUTPUT struct elf_output output = {0};
         assert_fails(elf_output_copy(&crafted.elf, &output), DBGFS_LIMIT, "1000 times");
