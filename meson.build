@@ -18,4 +18,5 @@ subdir('packaging')
 install_subdir('docs', install_dir: get_option('datadir') / 'doc/dbgfs', strip_directory: true)
 if get_option('tests')
   subdir('tests/unit')
+  subdir('tests/fuzz')
 endif
