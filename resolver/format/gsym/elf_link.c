@@ -79,6 +79,19 @@ struct dbgfs_error *elf_symbols_load(const struct elf *elf, const struct elf_sec
                      : NULL;
 }
 
+struct elf_relocation elf_relocation_read(const struct elf *elf, const struct elf_section *table,
+                                          struct cursor *in)
+{
+    const size_t word = elf->word_size;
+    struct elf_relocation relocation = {.offset = cursor_number(in, word)};
+    const uint64_t info = cursor_number(in, word);
+    relocation.symbol = word == 8 ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
+    relocation.type = word == 8 ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info);
+    if (table->type == SHT_RELA)
+        relocation.addend = cursor_number(in, word);
+    return relocation;
+}
+
 static const struct relocation_kind *find_kind(uint16_t machine, const uint64_t *type)
 {
     for (size_t i = 0; i < COUNT_OF(relocation_kinds); i++)
@@ -95,24 +108,19 @@ static struct dbgfs_error *relocate(const struct elf *elf, const struct elf_sect
                                elf->machine);
     AUTO_BUFFER struct buffer bytes = {0};
     TRY(elf_load(elf, table, &bytes));
-    const size_t word = elf->word_size;
     for (struct cursor in = cursor_over_buffer(&bytes, elf->order); cursor_left(&in) > 0;) {
-        const uint64_t offset = cursor_number(&in, word);
-        const uint64_t info = cursor_number(&in, word);
-        const uint64_t addend = table->type == SHT_RELA ? cursor_number(&in, word) : 0;
-        const uint64_t symbol = word == 8 ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
-        const uint64_t type = word == 8 ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info);
-        const struct relocation_kind *kind = find_kind(elf->machine, &type);
+        const struct elf_relocation entry = elf_relocation_read(elf, table, &in);
+        const struct relocation_kind *kind = find_kind(elf->machine, &entry.type);
         if (!kind)
             continue;
         struct cursor place = cursor_over_buffer(target, elf->order);
-        cursor_seek(&place, offset);
+        cursor_seek(&place, entry.offset);
         const uint64_t stored = cursor_number(&place, kind->size);
-        if (in.failed || place.failed || symbol >= symbols->count)
+        if (in.failed || place.failed || entry.symbol >= symbols->count)
             return dbgfs_error_new(DBGFS_CORRUPT, "corrupt ELF file: bad relocation in %s",
                                    table->name);
-        number_store(target->items + offset,
-                     symbols->items[symbol].address + (table->type == SHT_RELA ? addend : stored),
+        const uint64_t addend = table->type == SHT_RELA ? entry.addend : stored;
+        number_store(target->items + entry.offset, symbols->items[entry.symbol].address + addend,
                      kind->size, elf->order);
     }
     return NULL;

@@ -27,5 +27,16 @@ struct elf_symbols {
 struct dbgfs_error *elf_symbols_load(const struct elf *elf, const struct elf_section *table,
                                      struct elf_symbols *symbols);
 
+struct elf_relocation {
+    uint64_t offset;
+    uint64_t symbol; /* Not checked against its table. */
+    uint64_t type;
+    uint64_t addend; /* 0 unless the table is SHT_RELA. */
+};
+
+/* Reads one entry from the contents of `table`. */
+struct elf_relocation elf_relocation_read(const struct elf *elf, const struct elf_section *table,
+                                          struct cursor *in);
+
 /* Applies a relocatable file's relocations to its DWARF. Other files need none. */
 struct dbgfs_error *elf_relocate_dwarf(const struct elf *elf, struct dwarf_sections *dwarf);

@@ -19,11 +19,9 @@ static struct dbgfs_error *name_slots(const struct elf *elf, const struct elf_se
     TRY(elf_load(elf, section, &bytes));
     for (struct cursor in = cursor_over_buffer(&bytes, elf->order);
          cursor_left(&in) >= sizeof(Elf64_Rela);) {
-        const uint64_t slot = cursor_u64(&in);
-        const uint64_t symbol = ELF64_R_SYM(cursor_u64(&in));
-        cursor_u64(&in);
-        if (symbol < symbols->count && symbols->items[symbol].name)
-            number_map_set(slots, slot, symbols->items[symbol].name);
+        const struct elf_relocation entry = elf_relocation_read(elf, section, &in);
+        if (entry.symbol < symbols->count && symbols->items[entry.symbol].name)
+            number_map_set(slots, entry.offset, symbols->items[entry.symbol].name);
     }
     return NULL;
 }
