@@ -7,10 +7,10 @@ from collections import Counter
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
-from typing import Iterator
+from typing import Callable, Iterator
 
 from commands import Failure, Sample, Word, llvm, run, timed
-from harness import Bench, Case, Row
+from harness import Bench, Case, Comparison, Row
 from inputs import build_id
 
 LOOKUPS = 200_000
@@ -19,7 +19,7 @@ CHECKED = 200  # answers that the sides of a timing must share
 TRACE_SIZE = 10**9
 TRACE_SLIDE = 0x7F0000000000
 TRACE_CALLS = 20_000  # different ones
-PEER_PARTS = (2 * 10**6, 5 * 10**6)  # of the trace; llvm-symbolizer needs half an hour for the whole
+PEER_PARTS = (10**6, 4 * 10**6)  # of the trace; llvm-symbolizer needs many minutes for the whole
 
 Frames = list[tuple[str, str]]
 
@@ -84,21 +84,39 @@ def llvm_convert(path: Path, gsym: Path) -> list[Word]:
     return [llvm("llvm-gsymutil"), "--quiet", f"--convert={path}", f"--out-file={gsym}"]
 
 
-def known_addresses(path: Path, count: int, scratch: Path) -> list[int]:
-    """Random addresses that have a line in llvm-gsymutil's own GSYM, which is left as `scratch`/llvm.gsym."""
-    gsym = scratch / "llvm.gsym"
-    run(*llvm_convert(path, gsym))
-    questions = write_lines(scratch / "all", code_addresses(path, count * 5 // 4), f" {gsym}")
-    measure(scratch, [llvm("llvm-gsymutil"), "--addresses-from-stdin"], questions, scratch / "known")
-    with (scratch / "known").open() as answers:
-        known = (re.match(r"(0x\w+): .* @ .*:[1-9]", line) for line in answers)
-        return [int(match[1], 16) for match in known if match][:count]
+def function_ranges(path: Path) -> list[range]:
+    table = set(re.findall(r"(?m)^(\w+) (\w+) [TtW] ", run("nm", "--print-size", path)))
+    return [range(int(start, 16), int(start, 16) + int(size, 16)) for start, size in sorted(table)]
+
+
+def function_addresses(path: Path, count: int) -> list[int]:
+    """As many in a short function as in a long one. That suits llvm-gsymutil, which reads each from its start."""
+    chance = random.Random(1)
+    return [chance.choice(function) for function in chance.choices(function_ranges(path), k=count)]
+
+
+def llvm_gsym(bench: Bench, path: Path) -> Path:
+    return bench.inputs.made(f"gsym-{path.stem}", lambda into: run(*llvm_convert(path, into / "gsym"))) / "gsym"
+
+
+def known_addresses(bench: Bench, path: Path, draw: Callable[[Path, int], list[int]] = code_addresses) -> list[int]:
+    """LOOKUPS random addresses that have a line in llvm-gsymutil's own GSYM."""
+
+    def make(into: Path) -> None:
+        questions = write_lines(bench.scratch / "all", draw(path, LOOKUPS * 5 // 4), f" {llvm_gsym(bench, path)}")
+        measure(bench.scratch, [llvm("llvm-gsymutil"), "--addresses-from-stdin"], questions, bench.scratch / "known")
+        with (bench.scratch / "known").open() as answers:
+            known = (re.match(r"(0x\w+): .* @ .*:[1-9]", line) for line in answers)
+            write_lines(into / "addresses", [int(match[1], 16) for match in known if match][:LOOKUPS])
+
+    listing = bench.inputs.made(f"{draw.__name__}-{path.stem}", make) / "addresses"
+    return [int(word, 16) for word in listing.read_text().split()]
 
 
 def conversion(bench: Bench) -> Iterator[Row]:
     """a debug file to a GSYM: time, memory and size"""
     for name, path in timed_files(bench).items():
-        addresses = known_addresses(path, CHECKED, bench.scratch)
+        addresses = known_addresses(bench, path)[:CHECKED]
 
         def read_back(directory: Path, gsym: Path, sample: Sample) -> Sample:
             questions = write_lines(directory / "questions", addresses, f" {gsym}")
@@ -119,23 +137,29 @@ def conversion(bench: Bench) -> Iterator[Row]:
         yield comparison.row(f"GSYM of {name}: size", "llvm-gsymutil", 1, "size")
 
 
+def cached_lookups(bench: Bench, path: Path, addresses: list[int]) -> Comparison:
+    """Without -C, since llvm-gsymutil does not demangle."""
+    questions = write_lines(bench.scratch / "questions", addresses)
+    pairs = write_lines(bench.scratch / "pairs", addresses, f" {llvm_gsym(bench, path)}")
+    return bench.compare({
+        "dbgfs": lambda into: look_up(into, bench.dbgfs(bench.scratch, "symbolize", "-afip", path), questions),
+        "llvm-gsymutil": lambda into: look_up(into, [llvm("llvm-gsymutil"), "--addresses-from-stdin"], pairs),
+    })
+
+
 def lookups(bench: Bench) -> Iterator[Row]:
     """200,000 addresses with their inlined frames, from an empty cache and from a GSYM"""
     for name, path in timed_files(bench).items():
-        addresses = known_addresses(path, LOOKUPS, bench.scratch)
+        addresses = known_addresses(bench, path)
         questions = write_lines(bench.scratch / "questions", addresses)
-        pairs = write_lines(bench.scratch / "pairs", addresses, f" {bench.scratch / 'llvm.gsym'}")
         cold = bench.compare({
             "dbgfs": lambda into: look_up(into, bench.dbgfs(into, "symbolize", "-afiC", path), questions),
             "llvm-symbolizer": lambda into: look_up(into, llvm_symbolizer(path), questions),
         })
         yield cold.row(f"{len(addresses):,} addresses in {name}, empty cache", "llvm-symbolizer", 2)
-        # llvm-gsymutil does not demangle.
-        warm = bench.compare({
-            "dbgfs": lambda into: look_up(into, bench.dbgfs(bench.scratch, "symbolize", "-afip", path), questions),
-            "llvm-gsymutil": lambda into: look_up(into, [llvm("llvm-gsymutil"), "--addresses-from-stdin"], pairs),
-        })
-        yield warm.row(f"{len(addresses):,} addresses in {name}, cached", "llvm-gsymutil", 2)
+        for spread, drawn in [("bytes", addresses), ("functions", known_addresses(bench, path, function_addresses))]:
+            work = f"{len(drawn):,} addresses in {name}, cached, spread evenly over {spread}"
+            yield cached_lookups(bench, path, drawn).row(work, "llvm-gsymutil", 2)
 
 
 def write_trace(path: Path, main: int, functions: list[int], callers: list[int]) -> int:
@@ -180,13 +204,12 @@ def peer_trace_seconds(directory: Path, program: Path, log: Path, size: int) -> 
 def trace(bench: Bench) -> Iterator[Row]:
     """a 1 GB trace, once the GSYM is cached; llvm-symbolizer's time is extrapolated from the start of the trace"""
     for name, path in timed_files(bench).items():
-        callers = known_addresses(path, TRACE_CALLS, bench.scratch)
+        callers = known_addresses(bench, path)[:TRACE_CALLS]
         # A trace starts from `main`, which a library lacks.
         program, log = bench.scratch / "program", bench.scratch / "trace.log"
         run("objcopy", "--add-symbol=main=.text:0,global,function", path, program)
-        symbols = run("nm", "--print-size", program)
-        (main,) = re.findall(r"(?m)^(\w+) \w main$", symbols)
-        functions = sorted({int(start, 16) for start in re.findall(r"(?m)^(\w+) \w+ [TtW] ", symbols)})
+        (main,) = re.findall(r"(?m)^(\w+) \w main$", run("nm", program))
+        functions = [function.start for function in function_ranges(program)]
         events = write_trace(log, int(main, 16), functions, callers)
         run(*bench.dbgfs(bench.scratch, "symbolize", program, "0"))
 
