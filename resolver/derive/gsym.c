@@ -8,7 +8,7 @@
 #include "symbolize/unit_list.h"
 
 enum {
-    VERSION = 5
+    VERSION = 6
 };
 
 /* All that the catalog can tell of the inputs, which is enough to name the result. */

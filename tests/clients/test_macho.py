@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support import archives
-from support.commands import run, write
+from support.commands import llvm, run, write
 from support.symbols import (
     ALL_FRAMES, build_macho, frames, gsymutil_frames, has_inlined_frames, in_bundle, join_slices, llvm_gsym
 )
@@ -95,6 +95,18 @@ def test_symbolize_takes_a_bundle_a_program_or_a_uuid(dbgfs, thin):
 def test_load_address_is_that_of_the_header(dbgfs, thin):
     moved = hex(int(thin.addresses[0], 16) + 0x4000)
     assert dbgfs("symbolize", "-fps", "-l", "0x100004000", thin.debug, moved).stdout == "main at main.cc:3\n"
+
+
+def test_stripped_function_is_not_named_after_the_one_before_it(dbgfs):
+    write("lib.c", "static int hidden(void);\nint shown(void) { return hidden(); }\nint hidden(void) { return 1; }\n")
+    run(llvm("clang"), "--target=arm64-apple-macos13", "-c", "lib.c")
+    run(llvm("ld64.lld"), "-dylib", "-arch", "arm64", "-platform_version", "macos", "13", "13", "lib.o", "-o", "lib")
+    addresses = run(llvm("llvm-nm"), "--numeric-sort", "--defined-only", "lib").stdout.split()[::3]
+    assert dbgfs("symbolize", "-f", "lib", *addresses).stdout.split()[::2] == ["shown", "hidden"]
+    run(llvm("llvm-strip"), "-x", "lib")
+    assert dbgfs("symbolize", "-f", "lib", *addresses).stdout.split()[::2] == ["shown", "??"]
+    run(llvm("llvm-strip"), "--strip-all", "lib")
+    assert "is stripped" in dbgfs.refuses("symbolize", "lib", *addresses)
 
 
 def test_universal_file_needs_an_architecture(dbgfs, slices, universal):

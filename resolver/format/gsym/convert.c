@@ -49,6 +49,14 @@ static struct dbgfs_error *check_work(struct conversion *conversion)
     return NULL;
 }
 
+static bool tells_anything(const struct layout *layout)
+{
+    VECTOR_EACH(function, &layout->functions)
+        if (*function->name || function->unit || layout->runs.count > 0)
+            return true;
+    return false;
+}
+
 struct dbgfs_error *gsym_convert(const struct gsym_inputs *inputs, int fd)
 {
     CLEANUP(conversion_clear) struct conversion conversion = {0};
@@ -67,7 +75,7 @@ struct dbgfs_error *gsym_convert(const struct gsym_inputs *inputs, int fd)
     TRY(parallel_for(conversion.units.count, read_unit, &conversion));
     drop_discarded_code(&conversion.image, &conversion.codes);
     layout_make(&conversion.image, &conversion.codes, &conversion.layout);
-    if (conversion.layout.functions.count == 0)
+    if (!tells_anything(&conversion.layout))
         return dbgfs_error_new(DBGFS_ABSENT, "has neither DWARF nor symbols for any code");
     TRY(check_work(&conversion));
     return gsym_write(&conversion.image, &conversion.layout, input_size, fd);

@@ -20,7 +20,7 @@ struct address_ranges {
 };
 
 struct image_symbol {
-    const char *name;
+    const char *name; /* "" if only its start is known. */
     const char *file; /* The source of a local symbol, or NULL. */
     uint64_t address;
     uint64_t size; /* 0 if unknown. */

@@ -3,6 +3,25 @@
 #include "base/text.h"
 #include "format/gsym/macho.h"
 
+enum {
+    CPU_ARM = 12
+};
+
+/* Symbols have no size. Without these, each would go on over the stripped functions after it. */
+static struct dbgfs_error *load_function_starts(const struct macho *macho, struct image *image)
+{
+    AUTO_BUFFER struct buffer steps = {0};
+    TRY(extent_load(macho->function_starts, 0, macho->function_starts.size, &steps));
+    struct cursor in = cursor_over_buffer(&steps, macho->order);
+    const uint64_t thumb_bit = macho->cpu_type == CPU_ARM;
+    for (uint64_t step, address = macho->base_address; (step = cursor_uleb(&in)) && !in.failed;) {
+        address += step;
+        VECTOR_PUSH(&image->symbols,
+                    (struct image_symbol){.name = "", .address = address & ~thumb_bit});
+    }
+    return NULL;
+}
+
 static struct dbgfs_error *load_symbols(const struct macho *macho, struct image *image)
 {
     AUTO_MACHO_SYMBOLS struct macho_symbols symbols = {0};
@@ -41,6 +60,8 @@ struct dbgfs_error *image_load_macho(const struct gsym_inputs *inputs, struct im
         if (section->is_code)
             VECTOR_PUSH(&image->code,
                         (struct address_range){section->address, section->address + section->size});
+    if (!macho.has_dwarf)
+        TRY(load_function_starts(&macho, image));
     TRY(load_symbols(&macho, image));
     return load_dwarf(&macho, &image->dwarf);
 }

@@ -215,7 +215,7 @@ static void open_function(struct sweep *sweep, const struct claim *first, const 
     }
     for (const struct claim *claim = first; claim < end; claim++)
         if (claim != named && (claim->symbol || (claim->unit && choice.is_folded)) &&
-            !is_variant(claimed_name(claim), function.name) &&
+            *claimed_name(claim) && !is_variant(claimed_name(claim), function.name) &&
             (claim->unit || !is_internal_alias(claimed_name(claim))))
             VECTOR_PUSH(&layout->aliases, claimed_name(claim));
     function.alias_count = (uint32_t)layout->aliases.count - function.first_alias;

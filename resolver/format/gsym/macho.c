@@ -19,6 +19,7 @@ enum {
     COMMAND_SYMBOLS = 0x2,
     COMMAND_SEGMENT_64 = 0x19,
     COMMAND_UUID = 0x1b,
+    COMMAND_FUNCTION_STARTS = 0x26,
     UUID_SIZE = 16,
     SYMBOL_EXTERNAL = 0x01,
     SYMBOL_KIND_MASK = 0xee, /* With the bits that mark a debugger's entry. */
@@ -124,6 +125,9 @@ static struct dbgfs_error *read_command(struct macho *macho, struct cursor *comm
         TRY(read_segment(macho, &in, type == COMMAND_SEGMENT_64 ? 8 : 4));
     } else if (type == COMMAND_SYMBOLS) {
         TRY(read_symbol_table(macho, &in));
+    } else if (type == COMMAND_FUNCTION_STARTS) {
+        const uint32_t offset = cursor_u32(&in);
+        TRY(extent_slice(macho->file, offset, cursor_u32(&in), &macho->function_starts));
     } else if (type == COMMAND_UUID) {
         const uint8_t *uuid = cursor_take(&in, UUID_SIZE);
         if (uuid)

@@ -34,6 +34,7 @@ struct macho {
     VECTOR(struct macho_section) sections;
     struct extent symbols;
     struct extent symbol_names;
+    struct extent function_starts; /* Steps from `base_address` in ULEB128, up to one of 0. */
 };
 
 struct macho_slices {

@@ -89,7 +89,7 @@ static void add_aliases(const struct writer *writer, const struct function *func
     for (uint32_t i = 0; i < function->alias_count; i++) {
         const char *alias = writer->layout->aliases.items[function->first_alias + i];
         const uint32_t name = tables_name_offset(&writer->tables, alias);
-        if (!*alias || number_map_get(&written, name))
+        if (number_map_get(&written, name))
             continue;
         number_map_set(&written, name, true);
         start_record(chunk, function->range, name);
