@@ -8,7 +8,7 @@ struct absences;
 struct absences *absences_create(void);
 void absences_destroy(struct absences *absences);
 
-/* `now` is from clock_now. */
+/* `now` is from clock_ms. */
 void absences_add(struct absences *absences, struct digest server, const char *path, int64_t now);
 bool absences_contain(struct absences *absences, struct digest server, const char *path,
                       int64_t now);

@@ -47,7 +47,7 @@ static struct dbgfs_error *collect(pid_t child, int input, const struct net_watc
                                    struct buffer *output, int *status)
 {
     struct pollfd pipe = {.fd = input, .events = POLLIN};
-    const int64_t deadline = clock_now() + TIME_LIMIT;
+    const int64_t deadline = clock_ms() + TIME_LIMIT;
     for (bool exited = false;;) {
         char piece[4096];
         if (poll(&pipe, 1, exited ? 0 : TICK) > 0) {
@@ -61,7 +61,7 @@ static struct dbgfs_error *collect(pid_t child, int input, const struct net_watc
         }
         exited = exited || waitpid(child, status, WNOHANG) != 0;
         struct dbgfs_error *error = net_check(watch);
-        if (!error && (clock_now() > deadline || output->count > OUTPUT_LIMIT))
+        if (!error && (clock_ms() > deadline || output->count > OUTPUT_LIMIT))
             error = dbgfs_error_new(DBGFS_SYSTEM, "it took over 60 s, or printed over 1 MiB");
         if (error && !exited && kill(child, SIGKILL) == 0)
             waitpid(child, NULL, 0);

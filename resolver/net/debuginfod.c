@@ -54,8 +54,8 @@ bool debuginfod_is_replaced(struct remote *server, const char *path, uint64_t si
 {
     struct absences *absences = server->net->absences;
     AUTO_FREE char *replacement = text_format("a replacement for %s", path);
-    if (absences_contain(absences, server->identity, path, clock_now()) ||
-        absences_contain(absences, server->identity, replacement, clock_now()))
+    if (absences_contain(absences, server->identity, path, clock_ms()) ||
+        absences_contain(absences, server->identity, replacement, clock_ms()))
         return false;
     /* Not HEAD, which the stock server refuses. */
     const struct http_request request = {.to_store = true, .length = 1};
@@ -64,6 +64,6 @@ bool debuginfod_is_replaced(struct remote *server, const char *path, uint64_t si
     const bool is_replaced = !error && reply.info.size != size && reply.info.size != UINT64_MAX;
     dbgfs_error_catch(&error, DBGFS_ABSENT);
     if (!dbgfs_failed(error) && !is_replaced)
-        absences_add(absences, server->identity, replacement, clock_now());
+        absences_add(absences, server->identity, replacement, clock_ms());
     return is_replaced;
 }

@@ -25,7 +25,7 @@ struct transfer {
 static int on_socket(void *context, curl_socket_t socket, curlsocktype purpose)
 {
     (void)socket, (void)purpose;
-    ((struct transfer *)context)->asked_at = clock_now();
+    ((struct transfer *)context)->asked_at = clock_ms();
     return CURL_SOCKOPT_OK;
 }
 
@@ -33,7 +33,7 @@ static int on_connected(void *context, const char *server, const char *local, in
                         int local_port)
 {
     (void)server, (void)local, (void)server_port, (void)local_port;
-    ((struct transfer *)context)->asked_at = clock_now();
+    ((struct transfer *)context)->asked_at = clock_ms();
     return CURL_PREREQFUNC_OK;
 }
 
@@ -44,7 +44,7 @@ static int on_progress(void *context, curl_off_t to_get, curl_off_t got, curl_of
     struct transfer *transfer = context;
     const uint64_t moved = (uint64_t)(got + sent);
     if (atomic_exchange(&transfer->moved, moved) != moved)
-        transfer->asked_at = clock_now();
+        transfer->asked_at = clock_ms();
     return 0;
 }
 
@@ -113,6 +113,8 @@ static void set_request(struct transfer *transfer, const struct exchange *exchan
     }
     if (request->condition)
         add_header(transfer, request->condition);
+    if (request->label)
+        add_header(transfer, request->label);
     AUTO_FREE char *range = NULL;
     if (request->length) {
         range = text_format("%" PRIu64 "-%" PRIu64, request->offset,
@@ -121,6 +123,8 @@ static void set_request(struct transfer *transfer, const struct exchange *exchan
         range = text_format("%" PRIu64 "-", exchange->received);
         AUTO_FREE char *condition = text_format("If-Range: %s", exchange->partial.version);
         add_header(transfer, condition);
+    } else if (request->to_store) {
+        libcurl->easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
     }
     libcurl->easy_setopt(easy, CURLOPT_RANGE, range);
     if (exchange->credentials)
@@ -133,14 +137,14 @@ static void set_request(struct transfer *transfer, const struct exchange *exchan
 static struct dbgfs_error *supervise(const struct net *net, struct transfer *transfer)
 {
     const struct exchange *exchange = transfer->intake.exchange;
-    int64_t period_start = clock_now();
+    int64_t period_start = clock_ms();
     uint64_t moved_before = 0;
     while (!pump_wait(net->pump, &transfer->job)) {
         net_tick(exchange->request->watch);
         TRY(net_check(exchange->request->watch));
         if (!transfer->answered)
             TRY(server_await(exchange->server, transfer->asked_at));
-        const int64_t now = clock_now();
+        const int64_t now = clock_ms();
         if (exchange->deadline && now >= exchange->deadline)
             return dbgfs_error_new(DBGFS_SYSTEM,
                                    "not done within DEBUGINFOD_MAXTIME, %" PRId64 " s",

@@ -78,7 +78,7 @@ struct server *health_server(struct health *health, const char *origin)
 
 void server_heard(struct server *server)
 {
-    server->heard_at = clock_now();
+    server->heard_at = clock_ms();
 }
 
 static size_t on_probe_header(const char *line, size_t size, size_t count, void *server)
@@ -94,7 +94,7 @@ static bool send_probe(struct server *server)
     const struct health *health = server->health;
     struct pump_job *probe = &server->probe;
     LOCK(&server->lock);
-    if (clock_now() - server->probed_at < PROBE_INTERVAL || !pump_done(health->pump, probe))
+    if (clock_ms() - server->probed_at < PROBE_INTERVAL || !pump_done(health->pump, probe))
         return false;
     libcurl->easy_cleanup(TAKE(probe->easy));
     if (dbgfs_failed(pump_prepare(health->pump, server->origin, probe)))
@@ -104,7 +104,7 @@ static bool send_probe(struct server *server)
     libcurl->easy_setopt(probe->easy, CURLOPT_TIMEOUT_MS, (long)(2 * health->patience));
     libcurl->easy_setopt(probe->easy, CURLOPT_HEADERFUNCTION, on_probe_header);
     libcurl->easy_setopt(probe->easy, CURLOPT_HEADERDATA, server);
-    server->probed_at = clock_now();
+    server->probed_at = clock_ms();
     pump_start(health->pump, probe);
     return true;
 }
@@ -119,7 +119,7 @@ static struct dbgfs_error *check_alive(const struct server *server)
 
 static void await_first_answer(const struct server *server, int64_t until)
 {
-    while (!server->heard_at && clock_now() < until)
+    while (!server->heard_at && clock_ms() < until)
         pump_pause(server->health->pump);
 }
 
@@ -138,14 +138,14 @@ static void greet(struct server *server, int64_t now)
 
 struct dbgfs_error *server_admit(struct server *server)
 {
-    const int64_t now = clock_now();
+    const int64_t now = clock_ms();
     greet(server, now);
     const int64_t rest = server->rest_until - now;
     if (rest > 0)
         return dbgfs_error_new(DBGFS_SYSTEM, "%s is overloaded, and is set aside for %" PRId64 " s",
                                server->origin, howmany(rest, SECOND));
     if (server->dead_at > server->heard_at && send_probe(server))
-        while (!pump_wait(server->health->pump, &server->probe) && clock_now() < now + REVIVAL_WAIT)
+        while (!pump_wait(server->health->pump, &server->probe) && clock_ms() < now + REVIVAL_WAIT)
             continue;
     TRY(check_alive(server));
     server->open_requests++;
@@ -159,7 +159,7 @@ void server_leave(struct server *server)
 
 struct dbgfs_error *server_await(struct server *server, int64_t since)
 {
-    const int64_t now = clock_now();
+    const int64_t now = clock_ms();
     const int64_t heard_at = server->heard_at;
     if (since && heard_at <= since && now - since >= PROBE_AFTER) {
         send_probe(server);
@@ -172,7 +172,7 @@ struct dbgfs_error *server_await(struct server *server, int64_t since)
 
 void server_rest(struct server *server, int64_t duration)
 {
-    server->rest_until = clock_now() + MIN(duration, LONGEST_REST);
+    server->rest_until = clock_ms() + MIN(duration, LONGEST_REST);
 }
 
 void server_timed_out(struct server *server, int64_t duration)

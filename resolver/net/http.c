@@ -62,6 +62,9 @@ static bool may_pass(const struct http_reply *reply)
     const long status = reply->status;
     if (is_unknown_to_debuginfod(reply))
         return false;
+    /* S3's word for a connection that was idle too long. */
+    if (status == HTTP_BAD_REQUEST)
+        return strstr(reply->explanation, "<Code>RequestTimeout</Code>") != NULL;
     return status == HTTP_TIMEOUT || status == HTTP_CONFLICT || status == HTTP_TOO_MANY ||
            status == HTTP_SERVER_ERROR || status == HTTP_BAD_GATEWAY ||
            status == HTTP_UNAVAILABLE || status == HTTP_GATEWAY_TIMEOUT;
@@ -76,7 +79,7 @@ static int64_t backoff(uint64_t failures)
 
 static struct dbgfs_error *sleep_until(struct net *net, int64_t end, const struct net_watch *watch)
 {
-    while (clock_now() < end && !net_cancelled(watch))
+    while (clock_ms() < end && !net_cancelled(watch))
         pump_pause(net->pump);
     return net_check(watch);
 }
@@ -87,7 +90,7 @@ struct dbgfs_error *http_send(struct net *net, const struct http_request *reques
     uint64_t furthest = 0;
     struct exchange exchange = {
         .request = request,
-        .deadline = request->fd && net->max_time ? clock_now() + net->max_time : 0,
+        .deadline = request->fd && net->max_time ? clock_ms() + net->max_time : 0,
     };
     for (uint64_t failures = 0;; failures++) {
         struct dbgfs_error *error = follow(net, &exchange);
@@ -105,7 +108,7 @@ struct dbgfs_error *http_send(struct net *net, const struct http_request *reques
             failures = 0;
         furthest = MAX(furthest, exchange.received);
 
-        const int64_t resume_at = clock_now() + MAX(exchange.retry_after, backoff(failures));
+        const int64_t resume_at = clock_ms() + MAX(exchange.retry_after, backoff(failures));
         const bool hopeless = server_failing(exchange.server) && !exchange.received;
         if (failures >= net->retries || hopeless || exchange.retry_after > LONGEST_RETRY_AFTER ||
             (exchange.deadline && resume_at >= exchange.deadline)) {

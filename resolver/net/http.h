@@ -41,7 +41,8 @@ struct http_request {
     bool stay;                             /* Follow no redirect. */
     const struct buffer *body;             /* May be NULL. */
     const char *condition;                 /* A header such as If-Match, or NULL. */
-    bool to_store; /* The request is of debuginfod's protocol, and takes its headers. */
+    const char *label;                     /* One more header, or NULL. */
+    bool to_store; /* Of debuginfod's protocol: it takes its headers, and a compressed reply. */
 
     /* A range, if `length` is set. From a server without ranges come the first `length` bytes. */
     uint64_t offset;

@@ -47,6 +47,14 @@ static void read_version(const struct intake *intake, struct http_reply *reply)
     reply->resumable = reply->info.version[0] && !text_after(reply->info.version, "W/");
 }
 
+/* Lengths and ranges then count other bytes than the file's. */
+static bool is_encoded(const struct intake *intake)
+{
+    const char *encoding = header(intake, "Content-Encoding");
+    return intake->exchange->request->to_store && *encoding &&
+           strcasecmp(encoding, "identity") != 0;
+}
+
 static void read_headers(const struct intake *intake)
 {
     struct exchange *exchange = intake->exchange;
@@ -55,9 +63,13 @@ static void read_headers(const struct intake *intake)
     read_version(intake, reply);
     reply->html = strcasestr(header(intake, "Content-Type"), "text/html") != NULL;
     snprintf(reply->region, sizeof reply->region, "%s", header(intake, "x-amz-bucket-region"));
-    if (reply->status == HTTP_PARTIAL)
+    snprintf(reply->info.checksum, sizeof reply->info.checksum, "%s",
+             header(intake, REMOTE_CHECKSUM_HEADER));
+    const bool is_plain = !is_encoded(intake);
+    reply->resumable &= is_plain;
+    if (is_plain && reply->status == HTTP_PARTIAL)
         reply->info.size = number_after(header(intake, "Content-Range"), '/');
-    else if (*header(intake, "Content-Length"))
+    else if (is_plain && *header(intake, "Content-Length"))
         reply->info.size = number_in(header(intake, "Content-Length"));
     else
         reply->info.size = number_in(header(intake, "X-DEBUGINFOD-SIZE"));
@@ -157,14 +169,23 @@ static struct dbgfs_error *wrong_kind(void)
     return dbgfs_error_new(DBGFS_SYSTEM, "the server sent another kind of file than was asked for");
 }
 
-struct dbgfs_error *intake_flush(struct intake *intake)
+static struct dbgfs_error *write_all_but(struct intake *intake, size_t kept)
 {
     const struct exchange *exchange = intake->exchange;
-    const size_t size = TAKE(intake->unwritten.count);
-    if (size == 0)
+    struct buffer *unwritten = &intake->unwritten;
+    if (unwritten->count <= kept)
         return NULL;
-    return file_write(*exchange->request->fd, exchange->received - size, intake->unwritten.items,
-                      size);
+    const size_t size = unwritten->count - kept;
+    TRY(file_write(*exchange->request->fd, exchange->received - unwritten->count, unwritten->items,
+                   size));
+    memmove(unwritten->items, unwritten->items + size, kept);
+    unwritten->count = kept;
+    return NULL;
+}
+
+struct dbgfs_error *intake_flush(struct intake *intake)
+{
+    return write_all_but(intake, 0);
 }
 
 static struct dbgfs_error *store(struct intake *intake, const char *bytes, size_t size)
@@ -188,7 +209,8 @@ static struct dbgfs_error *store(struct intake *intake, const char *bytes, size_
     exchange->received += size;
     if (request->fd && request->watch)
         request->watch->done = exchange->received;
-    return intake->unwritten.count >= WRITE_SIZE ? intake_flush(intake) : NULL;
+    /* Aligned writes let the kernel use large pages. */
+    return write_all_but(intake, exchange->received % WRITE_SIZE);
 }
 
 struct dbgfs_error *intake_take(struct intake *intake, const char *bytes, size_t size)

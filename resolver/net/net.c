@@ -11,6 +11,8 @@ enum {
     DAY_SECONDS = 24 * 60 * 60,
 };
 
+static const long MILLISECOND_NS = 1000000;
+
 /* As in the stock client, a negative number is 0. */
 static int64_t number_variable(const char *name, int64_t otherwise, int64_t most)
 {
@@ -54,7 +56,12 @@ struct dbgfs_error *net_check(const struct net_watch *watch)
 struct dbgfs_error *net_lock(pthread_mutex_t *mutex, const struct net_watch *watch)
 {
     for (;;) {
-        const struct timespec until = clock_next_tick(CLOCK_REALTIME);
+        /* ThreadSanitizer does not know pthread_mutex_clocklock. */
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_nsec += TICK * MILLISECOND_NS;
+        until.tv_sec += until.tv_nsec / (SECOND * MILLISECOND_NS);
+        until.tv_nsec %= SECOND * MILLISECOND_NS;
         if (pthread_mutex_timedlock(mutex, &until) == 0)
             return NULL;
         TRY(net_check(watch));

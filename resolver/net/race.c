@@ -45,7 +45,7 @@ struct race {
 static void give_turn(struct race *race, struct runner *runner)
 {
     race->turn = runner;
-    race->period_start = clock_now();
+    race->period_start = clock_ms();
     race->period_bytes = 0;
     pthread_cond_broadcast(&race->changed);
 }
@@ -118,7 +118,7 @@ static void *run(void *context)
     } while (runner->error && runner->error->code == DBGFS_CANCELLED && stand_by(runner));
     if (runner->error && runner->error->code == DBGFS_ABSENT)
         absences_add(runner->server->net->absences, runner->server->identity, race->query->path,
-                     clock_now());
+                     clock_ms());
 
     LOCK(&race->lock);
     if (!runner->error)
@@ -136,7 +136,7 @@ static void start_runner(struct race *race, struct runner *runner, struct remote
     runner->server = server;
     runner->watch.cancel = &runner->stop;
     const char *path = race->query->path;
-    if (absences_contain(server->net->absences, server->identity, path, clock_now())) {
+    if (absences_contain(server->net->absences, server->identity, path, clock_ms())) {
         runner->error =
             remote_blame(server, path, dbgfs_error_new(DBGFS_ABSENT, "not found a moment ago"));
         return;
@@ -161,9 +161,9 @@ static void watch_turn(struct race *race)
     }
     if (done >= race->period_bytes + STALL_BYTES) {
         race->period_bytes = done;
-        race->period_start = clock_now();
+        race->period_start = clock_ms();
     } else if (race->standing_by > 0 && !runner->has_yielded &&
-               clock_now() - race->period_start >= STALL_PERIOD) {
+               clock_ms() - race->period_start >= STALL_PERIOD) {
         runner->has_yielded = true;
         runner->stop = true;
     }

@@ -43,9 +43,13 @@ enum {
     REMOTE_VERSION_SIZE = 256
 };
 
+/* Where s3_put keeps an object's SHA-256. An ETag is no checksum under every kind of encryption. */
+#define REMOTE_CHECKSUM_HEADER "x-amz-meta-dbgfs-sha256"
+
 struct remote_info {
     uint64_t size;                     /* Of the whole file; UINT64_MAX if it is not told. */
     char version[REMOTE_VERSION_SIZE]; /* The ETag, else Last-Modified, else "". */
+    char checksum[sizeof(struct dbgfs_id_text)]; /* As s3_checksum gives it, or "". */
 };
 
 struct dbgfs_error *remote_stat(struct remote *remote, const char *path, struct net_watch *watch,

@@ -19,6 +19,9 @@ typedef struct dbgfs_error *s3_visitor(void *context, const struct s3_entry *ent
 struct dbgfs_error *s3_list(struct remote *remote, const char *directory, bool recursive,
                             struct net_watch *watch, s3_visitor *visit, void *context);
 
+/* What the `checksum` of an object is once s3_put has written `content` to it. */
+struct dbgfs_error *s3_checksum(struct extent content, struct dbgfs_id_text *checksum);
+
 /*
  * Writes an object, which appears whole or not at all. Past 16 MiB it goes in parallel parts,
  * which are discarded after a failure; a cancelled call waits for that request. Any number of jobs

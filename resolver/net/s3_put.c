@@ -10,6 +10,7 @@ enum {
     PART_SIZE = 16 << 20,
     MAX_PARTS = 10000,
     REPLY_LIMIT = 1 << 20,
+    MAX_POSTS = 3,
 };
 
 struct upload {
@@ -17,6 +18,8 @@ struct upload {
     const char *key;
     struct extent content;
     const char *condition;
+    struct dbgfs_id_text checksum;
+    const char *label; /* The header that gives the object its checksum. */
     struct net_watch *watch;
 
     uint64_t part_size;
@@ -29,7 +32,16 @@ static struct dbgfs_error *send_request(const struct upload *upload, const char 
                                         struct http_request request, struct http_reply *reply)
 {
     struct dbgfs_error *error = bucket_send(upload->bucket, upload->key, query, request, reply);
-    if (error && reply->status == HTTP_PRECONDITION_FAILED)
+    if (request.condition && reply->status == HTTP_NOT_IMPLEMENTED) {
+        dbgfs_error_free(error);
+        request.condition = NULL;
+        return send_request(upload, query, request, reply);
+    }
+    /* Another job wrote the object before this request or during it, or deleted it. */
+    if (error && request.condition &&
+        (reply->status == HTTP_PRECONDITION_FAILED ||
+         strstr(error->message, "ConditionalRequestConflict") ||
+         (error->code == DBGFS_ABSENT && text_after(request.condition, "If-Match"))))
         error->code = DBGFS_STALE;
     return error;
 }
@@ -42,6 +54,7 @@ static struct dbgfs_error *put_range(const struct upload *upload, uint64_t offse
     const struct http_request request = {.method = "PUT",
                                          .body = &body,
                                          .condition = *query ? NULL : upload->condition,
+                                         .label = *query ? NULL : upload->label,
                                          .watch = upload->watch};
     TRY(send_request(upload, query, request, reply));
     if (!reply->info.version[0] || reply->html)
@@ -71,19 +84,27 @@ static struct dbgfs_error *post(const struct upload *upload, const char *query,
     const struct http_request request = {.method = "POST",
                                          .body = body,
                                          .condition = upload->query ? upload->condition : NULL,
+                                         .label = upload->query ? NULL : upload->label,
                                          .buffer = &result,
                                          .buffer_limit = REPLY_LIMIT,
                                          .watch = upload->watch};
-    struct http_reply reply;
-    TRY(send_request(upload, query, request, &reply));
-    /* While it joins the parts, S3 may send white space, which XML does not allow first. */
-    const uint8_t *start = result.count ? memchr(result.items, '<', result.count) : NULL;
-    const size_t size = start ? result.count - (size_t)(start - result.items) : 0;
-    *text = xml_find(start, size, path);
-    if (*text)
-        return NULL;
-    AUTO_FREE char *code = xml_find(start, size, "Error/Code");
-    return dbgfs_error_new(DBGFS_SYSTEM, "S3 error %s", code ?: "of an unknown form");
+    for (int posts = 1;; posts++) {
+        struct http_reply reply;
+        TRY(send_request(upload, query, request, &reply));
+        /* While it joins the parts, S3 may send white space, which XML does not allow first. */
+        const uint8_t *start = result.count ? memchr(result.items, '<', result.count) : NULL;
+        const size_t size = start ? result.count - (size_t)(start - result.items) : 0;
+        *text = xml_find(start, size, path);
+        if (*text)
+            return NULL;
+        AUTO_FREE char *code =
+            xml_find(start, size, "Error/Code") ?: text_copy("of an unknown form");
+        if (posts == MAX_POSTS ||
+            (!text_equal(code, "InternalError") && !text_equal(code, "SlowDown")))
+            return dbgfs_error_new(text_equal(code, "PreconditionFailed") ? DBGFS_STALE
+                                                                          : DBGFS_SYSTEM,
+                                   "S3 error %s", code);
+    }
 }
 
 static void append(struct buffer *xml, const char *text)
@@ -114,7 +135,7 @@ static bool is_in_place(const struct upload *upload)
     const struct http_request request = {.method = "HEAD", .watch = upload->watch};
     struct http_reply reply;
     return !dbgfs_failed(bucket_send(upload->bucket, upload->key, "", request, &reply)) &&
-           reply.info.size == upload->content.size;
+           text_equal(reply.info.checksum, upload->checksum.hex);
 }
 
 /* Not to be cancelled: parts that stay behind cost money. */
@@ -149,6 +170,15 @@ static struct dbgfs_error *put_in_parts(struct upload upload)
     return error;
 }
 
+struct dbgfs_error *s3_checksum(struct extent content, struct dbgfs_id_text *checksum)
+{
+    struct hasher hasher = hasher_start();
+    TRY(extent_pour(content, hasher_sink, &hasher));
+    const struct digest digest = hasher_finish(&hasher);
+    *checksum = digest_format(&digest);
+    return NULL;
+}
+
 struct dbgfs_error *s3_put(struct remote *remote, const char *path, const char *expected,
                            struct extent content, struct net_watch *watch)
 {
@@ -157,10 +187,15 @@ struct dbgfs_error *s3_put(struct remote *remote, const char *path, const char *
     if (expected)
         condition =
             *expected ? text_format("If-Match: %s", expected) : text_copy("If-None-Match: *");
+    struct dbgfs_id_text checksum;
+    TRY(s3_checksum(content, &checksum));
+    AUTO_FREE char *label = text_format("%s: %s", REMOTE_CHECKSUM_HEADER, checksum.hex);
     const struct upload upload = {.bucket = remote->bucket,
                                   .key = key,
                                   .content = content,
                                   .condition = condition,
+                                  .checksum = checksum,
+                                  .label = label,
                                   .watch = watch};
     if (watch) {
         watch->done = 0;

@@ -63,12 +63,25 @@ static struct dbgfs_error *take_object(void *context, const struct s3_entry *ent
     return NULL;
 }
 
+static void warn_if_anonymous(const struct site *site)
+{
+    if (remote_has_credentials(site->remote))
+        return;
+    AUTO_FREE char *message =
+        text_format("%s: no AWS keys were found; unless the store is public, it will seem empty",
+                    site->source->name);
+    resolver_report(site->source->resolver, message);
+}
+
 /* A prefix is a store if it has a store's directory, or if it may be read but not listed. */
 static struct dbgfs_error *list_prefix(struct listing *listing, enum nature *nature)
 {
     struct remote *remote = listing->site->remote;
     struct dbgfs_error *error = s3_list(remote, "", false, NULL, take_object, listing);
-    if (dbgfs_error_catch(&error, DBGFS_ABSENT) || (!error && listing->has_builds)) {
+    const bool is_denied = dbgfs_error_catch(&error, DBGFS_ABSENT);
+    if (is_denied)
+        warn_if_anonymous(listing->site);
+    if (is_denied || (!error && listing->has_builds)) {
         *nature = NATURE_STORE;
         roots_clear(&listing->roots);
         return NULL;

@@ -233,6 +233,23 @@ def test_a_source_file_is_fetched_once(dbgfs, app, server):
         assert dbgfs.mount(*options, server.url).read(f"buildid/{app.build_id}/source{source}") == source.read_bytes()
 
 
+@pytest.mark.parametrize("first", ["", "gzip cut=100 times=1\n"])
+def test_a_store_may_compress_what_it_sends(dbgfs, app, server, first):
+    stock(server.root, app)
+    server.set_rules(f"{first}gzip")
+    assert dbgfs.mount(server.url).debuginfo(app.build_id) == app.debug.read_bytes()
+    assert server.bytes_sent < app.debug.stat().st_size
+
+
+def test_a_private_bucket_without_keys_is_not_silently_empty(dbgfs, app, server, work, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(work))
+    monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
+    server.set_rules("status=403 body=<Error><Code>AccessDenied</Code></Error>")
+    assert "no AWS keys were found" in dbgfs("prefetch", "-s", "s3://symbols", app.path, status=1).stderr
+
+
 def test_a_name_without_an_id_is_never_sent(dbgfs, server):
     mount = dbgfs.mount(server.url)
     assert mount.read("home/me/secret-project.debug") is None

@@ -165,6 +165,11 @@ static void bad_listing_is_a_failure(void **state)
     assert_fails(s3_list(bucket(), "", true, NULL, ignore_entry, NULL), DBGFS_SYSTEM, "next page");
 }
 
+static struct dbgfs_error *put_small(const char *expected)
+{
+    return s3_put(bucket(), "file", expected, (struct extent){.fd = -1}, NULL);
+}
+
 static struct dbgfs_error *put_large(struct net_watch *watch)
 {
     shell("truncate -s 17M large");
@@ -198,15 +203,53 @@ static void upload_that_another_job_finished_succeeds(void **state)
     serve(UPLOAD_STARTS PARTS_ARRIVE "match=POST status=404 " S3_ERROR("NoSuchUpload"));
     assert_fails(put_large(NULL), DBGFS_SYSTEM, "NoSuchUpload");
     shell("cp large www/bucket/prefix/");
+    assert_fails(put_large(NULL), DBGFS_SYSTEM, "NoSuchUpload");
+
+    struct extent content = fixture_open("large");
+    struct dbgfs_id_text checksum;
+    assert_ok(s3_checksum(content, &checksum));
+    file_close(&content.fd);
+    faulty_set_rules(server, "%s\nheader='" REMOTE_CHECKSUM_HEADER ": %s'",
+                     UPLOAD_STARTS PARTS_ARRIVE "match=POST status=404 " S3_ERROR("NoSuchUpload"),
+                     checksum.hex);
     assert_ok(put_large(NULL));
+}
+
+static void passing_errors_of_an_upload_are_retried(void **state)
+{
+    (void)state;
+    serve(UPLOAD_STARTS "match=PUT times=1 status=400 " S3_ERROR(
+        "RequestTimeout") "\n" PARTS_ARRIVE
+                          "times=1 status=200 " S3_ERROR(
+                              "InternalError") "\n"
+                                               "status=200 "
+                                               "body='<CompleteMultipartUploadResult/>'");
+    assert_ok(put_large(NULL));
+}
+
+static void write_that_lost_a_race_is_stale(void **state)
+{
+    (void)state;
+    serve("status=409 " S3_ERROR("ConditionalRequestConflict"));
+    assert_fails(put_small(""), DBGFS_STALE, "Conflict");
+    faulty_set_rules(server, "status=404 " S3_ERROR("NoSuchKey"));
+    assert_fails(put_small("\"1\""), DBGFS_STALE, "not found");
+}
+
+static void server_without_conditions_gets_a_plain_write(void **state)
+{
+    (void)state;
+    serve("times=1 status=501 " S3_ERROR("NotImplemented") "\n" PARTS_ARRIVE);
+    assert_ok(put_small(""));
+    assert_int_equal(faulty_count(server, "PUT"), 2);
+    assert_int_equal(faulty_count(server, "If-None-Match"), 1);
 }
 
 static void login_page_is_not_a_finished_upload(void **state)
 {
     (void)state;
     serve("login");
-    assert_fails(s3_put(bucket(), "file", NULL, (struct extent){.fd = -1}, NULL), DBGFS_SYSTEM,
-                 "not S3");
+    assert_fails(put_small(NULL), DBGFS_SYSTEM, "not S3");
 }
 
 int main(void)
@@ -222,6 +265,9 @@ int main(void)
         NETWORK_TEST(bad_listing_is_a_failure),
         NETWORK_TEST(failed_or_cancelled_upload_is_aborted),
         NETWORK_TEST(upload_that_another_job_finished_succeeds),
+        NETWORK_TEST(passing_errors_of_an_upload_are_retried),
+        NETWORK_TEST(write_that_lost_a_race_is_stale),
+        NETWORK_TEST(server_without_conditions_gets_a_plain_write),
         NETWORK_TEST(login_page_is_not_a_finished_upload),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -80,9 +80,9 @@ static void silent_server_does_not_delay_a_hit(void **state)
     (void)state;
     serve("hang", "");
     text_file("b/" PATH, "right");
-    const int64_t start = clock_now();
+    const int64_t start = clock_ms();
     assert_b_wins();
-    assert_in_range(clock_now() - start, 0, 2 * SECOND);
+    assert_in_range(clock_ms() - start, 0, 2 * SECOND);
 }
 
 static void wrong_file_gives_way_to_the_right_one(void **state)
@@ -171,9 +171,9 @@ static void fetch_shows_progress_and_can_be_cancelled(void **state)
     random_file("b/" PATH, 1000);
     struct interruption interruption;
     interrupt_soon(&interruption);
-    const int64_t start = clock_now();
+    const int64_t start = clock_ms();
     assert_no_winner((struct debuginfod_query){.watch = &interruption.watch}, DBGFS_CANCELLED, "");
-    assert_in_range(clock_now() - start, 0, 2 * SECOND);
+    assert_in_range(clock_ms() - start, 0, 2 * SECOND);
     assert_int_equal(interruption.watch.total, 1000);
     pthread_join(interruption.thread, NULL);
 }
@@ -207,9 +207,9 @@ static void fetches_overlap(void **state)
     serve("delay=0.5", "delay=0.5");
     random_file("a/" PATH, 100000);
     random_file("b/" PATH, 100000);
-    const int64_t start = clock_now();
+    const int64_t start = clock_ms();
     assert_hundred_fetches_succeed();
-    assert_in_range(clock_now() - start, 0, 10 * SECOND);
+    assert_in_range(clock_ms() - start, 0, 10 * SECOND);
 }
 
 static void server_that_a_burst_keeps_busy_is_waited_for(void **state)

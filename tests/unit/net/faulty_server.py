@@ -25,9 +25,12 @@ Rules are lines of shell-quoted words. A request takes the first rule that suits
     trickle        send the file a byte at a time
     cut=N          hang up after N bytes of the file
     no_ranges      ignore Range
+    gzip           send the file compressed, to a client that accepts that
 """
 
 import contextlib
+import gzip
+import io
 import re
 import shlex
 import sys
@@ -109,6 +112,11 @@ class Handler(BaseHTTPRequestHandler):
             return
         size = path.stat().st_size
         headers = {"ETag": f'"{path.stat().st_mtime_ns:x}-{size:x}"'}
+        if "gzip" in self.rule and "gzip" in self.headers.get("Accept-Encoding", ""):
+            packed = gzip.compress(path.read_bytes())
+            self.start(200, {"Content-Length": str(len(packed)), "Content-Encoding": "gzip", **headers})
+            self.send_bytes(io.BytesIO(packed), len(packed))
+            return
         status, first, end = 200, 0, size
         wanted = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
         unchanged = self.headers.get("If-Range", headers["ETag"]) == headers["ETag"]

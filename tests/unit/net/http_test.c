@@ -104,9 +104,9 @@ static void short_retry_after_is_waited_for(void **state)
 {
     (void)state;
     struct remote *remote = serve("status=429 header='Retry-After: 1' times=1");
-    const int64_t start = clock_now();
+    const int64_t start = clock_ms();
     assert_ok(download(remote, "file"));
-    assert_in_range(clock_now() - start, SECOND, 5 * SECOND);
+    assert_in_range(clock_ms() - start, SECOND, 5 * SECOND);
 }
 
 static void long_retry_after_sets_the_server_aside(void **state)
@@ -122,14 +122,14 @@ static void silent_server_costs_one_short_wait_and_comes_back(void **state)
 {
     (void)state;
     struct remote *remote = serve("hang times=2");
-    const int64_t start = clock_now();
+    const int64_t start = clock_ms();
     for (int i = 0; i < 100; i++)
         assert_fails(download(remote, "file"), DBGFS_SYSTEM, "does not answer");
-    assert_in_range(clock_now() - start, 3 * SECOND, 6 * SECOND);
+    assert_in_range(clock_ms() - start, 3 * SECOND, 6 * SECOND);
     assert_int_equal(faulty_count(server, "GET"), 1);
 
     while (dbgfs_failed(download(remote, "file"))) {
-        assert_in_range(clock_now() - start, 0, 15 * SECOND);
+        assert_in_range(clock_ms() - start, 0, 15 * SECOND);
         usleep(100 * 1000);
     }
     assert_got("www/file");
@@ -273,10 +273,10 @@ static void every_wait_can_be_cancelled(void **state)
         struct interruption interruption;
         interrupt_soon(&interruption);
         AUTO_BUFFER struct buffer buffer = {0};
-        const int64_t start = clock_now();
+        const int64_t start = clock_ms();
         assert_fails(load(remote, "file", FILE_SIZE, &interruption.watch, &buffer), DBGFS_CANCELLED,
                      "cancelled");
-        assert_in_range(clock_now() - start, 0, 2 * SECOND);
+        assert_in_range(clock_ms() - start, 0, 2 * SECOND);
         pthread_join(interruption.thread, NULL);
     }
 }
