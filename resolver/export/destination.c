@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/tree.h"
 #include "export/disk.h"
+#include "export/likeness.h"
 #include "net/remote_file.h"
 #include "net/s3.h"
 #include "net/state.h"
@@ -40,6 +41,20 @@ void holding_clear(struct holding *holding)
     dbgfs_blob_release(TAKE(holding->blob));
 }
 
+struct dbgfs_error *holding_equals(const struct holding *holding, struct extent contents,
+                                   bool *is_equal)
+{
+    *is_equal = false;
+    if (!holding->blob || holding->blob->extent.size != contents.size)
+        return NULL;
+    if (!*holding->info.checksum)
+        return extents_are_equal(holding->blob->extent, contents, is_equal);
+    struct dbgfs_id_text checksum;
+    TRY(s3_checksum(contents, &checksum));
+    *is_equal = text_equal(checksum.hex, holding->info.checksum);
+    return NULL;
+}
+
 static struct dbgfs_error *get_object(struct remote *bucket, const char *name,
                                       struct holding *holding)
 {
@@ -48,7 +63,8 @@ static struct dbgfs_error *get_object(struct remote *bucket, const char *name,
     if (!reader)
         return dbgfs_error_new(DBGFS_SYSTEM, "%s: the server has no ranges", remote_name(bucket));
     holding->blob = dbgfs_blob_of_reader(reader, holding->info.size, (struct digest){0});
-    return NULL;
+    /* An empty object has no range to give, and so has not told its version. */
+    return holding->info.size == 0 ? remote_stat(bucket, name, NULL, &holding->info) : NULL;
 }
 
 static struct dbgfs_error *get_file(const char *directory, const char *name,
@@ -83,12 +99,13 @@ static struct dbgfs_error *read_checked(struct reader *reader, uint64_t offset, 
 }
 
 static struct dbgfs_error *put_object(const struct destination *destination, const char *name,
-                                      const struct holding *before, struct dbgfs_blob *blob)
+                                      const struct holding *before, struct dbgfs_blob *blob,
+                                      struct net_watch *watch)
 {
     struct checked_reader checked = {{.read = read_checked}, blob};
     const struct extent content = {.fd = -1, .size = blob->extent.size, .reader = &checked.reader};
     return s3_put(destination->bucket, name, before->blob ? before->info.version : "", content,
-                  &(struct net_watch){.cancel = destination->cancel});
+                  watch);
 }
 
 /* Those who replace a file take turns, so that each judges what the one before has left. */
@@ -122,8 +139,9 @@ static struct dbgfs_error *put_file(const char *directory, const char *name,
 }
 
 struct dbgfs_error *destination_put(const struct destination *destination, const char *name,
-                                    const struct holding *before, struct dbgfs_blob *blob)
+                                    const struct holding *before, struct dbgfs_blob *blob,
+                                    struct net_watch *watch)
 {
-    return destination->bucket ? put_object(destination, name, before, blob)
+    return destination->bucket ? put_object(destination, name, before, blob, watch)
                                : put_file(destination->directory, name, before, blob);
 }

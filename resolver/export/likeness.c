@@ -6,19 +6,19 @@
 #include <sys/param.h>
 
 enum {
-    END_SIZE = 64 << 10
+    PIECE_SIZE = 256 << 10
 };
 
-struct dbgfs_error *extents_look_alike(struct extent a, struct extent b, bool *are_alike)
+struct dbgfs_error *extents_are_equal(struct extent a, struct extent b, bool *are_equal)
 {
-    *are_alike = a.size == b.size;
-    const uint64_t size = MIN(a.size, END_SIZE);
-    const uint64_t offsets[] = {0, a.size - size};
-    for (size_t i = 0; i < COUNT_OF(offsets) && *are_alike && size > 0; i++) {
-        AUTO_BUFFER struct buffer both = {0};
-        TRY(extent_load(a, offsets[i], size, &both));
-        TRY(extent_load(b, offsets[i], size, &both));
-        *are_alike = memcmp(both.items, both.items + size, size) == 0;
+    *are_equal = a.size == b.size;
+    AUTO_BUFFER struct buffer both = {0};
+    for (uint64_t offset = 0; offset < a.size && *are_equal; offset += PIECE_SIZE) {
+        const uint64_t size = MIN(a.size - offset, PIECE_SIZE);
+        both.count = 0;
+        TRY(extent_load(a, offset, size, &both));
+        TRY(extent_load(b, offset, size, &both));
+        *are_equal = memcmp(both.items, both.items + size, size) == 0;
     }
     return NULL;
 }
@@ -59,7 +59,9 @@ struct dbgfs_error *builds_differ(struct extent a, struct extent b, bool *differ
 {
     *differ = false;
     struct elf elves[2] = {0};
-    struct dbgfs_error *error = elf_open(a, &elves[0]) ?: elf_open(b, &elves[1]) ?: compare_builds(elves, differ);
+    struct dbgfs_error *error = elf_open(a, &elves[0]) ?: elf_open(b, &elves[1]);
+    if (!error)
+        error = compare_builds(elves, differ);
     elf_close(&elves[0]);
     elf_close(&elves[1]);
     return forgive_damage(error);

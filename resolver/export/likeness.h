@@ -3,8 +3,7 @@
 
 #include "base/file.h"
 
-/* Whether the sizes and both ends are equal, which tells large files apart at little cost. */
-struct dbgfs_error *extents_look_alike(struct extent a, struct extent b, bool *are_alike);
+struct dbgfs_error *extents_are_equal(struct extent a, struct extent b, bool *are_equal);
 
 /* Whether two files with one ID prove to be of different builds. Only ELF files can. */
 struct dbgfs_error *builds_differ(struct extent a, struct extent b, bool *differ);

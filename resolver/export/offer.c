@@ -7,10 +7,29 @@ enum {
     MAX_ATTEMPTS = 100
 };
 
+struct upload {
+    struct net_watch watch;
+    struct tally *tally;
+    _Atomic uint64_t told; /* Of its bytes, to the tally. */
+};
+
+static void tell_tally(struct net_watch *watch)
+{
+    struct upload *upload = (struct upload *)watch;
+    const uint64_t done = watch->done;
+    upload->tally->underway += done - atomic_exchange(&upload->told, done);
+    tally_show(upload->tally);
+}
+
 static struct dbgfs_error *put(const struct store *store, const char *path,
                                const struct holding *before, struct dbgfs_blob *blob)
 {
-    TRY(destination_put(&store->destination, path, before, blob));
+    struct upload upload = {
+        {.cancel = store->destination.cancel, .tick = tell_tally}, store->tally, 0};
+    struct dbgfs_error *error =
+        destination_put(&store->destination, path, before, blob, &upload.watch);
+    store->tally->underway -= upload.told;
+    TRY(error);
     tally_count(store->tally, blob->extent.size);
     return NULL;
 }
@@ -32,8 +51,10 @@ static struct dbgfs_error *attempt(const struct store *store, const char *path,
 {
     AUTO_HOLDING struct holding before = {0};
     TRY(destination_get(&store->destination, path, &before));
-    enum verdict verdict = VERDICT_REPLACE;
-    if (before.blob)
+    bool is_equal = false;
+    TRY(holding_equals(&before, offer->blob->extent, &is_equal));
+    enum verdict verdict = is_equal ? VERDICT_KEEP : VERDICT_REPLACE;
+    if (before.blob && !is_equal)
         TRY(verdict_reach(offer->kind, offer->id, before.blob->extent, offer->blob->extent,
                           &verdict));
     if (verdict == VERDICT_CLASH)
@@ -42,7 +63,7 @@ static struct dbgfs_error *attempt(const struct store *store, const char *path,
     if (offer->is_trial)
         return NULL;
     if (verdict == VERDICT_KEEP) {
-        store->tally->kept++;
+        tally_keep(store->tally);
         return NULL;
     }
     return (verdict == VERDICT_MERGE ? put_merged : put)(store, path, &before, offer->blob);

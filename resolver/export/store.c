@@ -4,6 +4,7 @@
 #include "dbgfs/units.h"
 #include "export/likeness.h"
 #include "export/source_walk.h"
+#include "source/unit_owners.h"
 
 enum {
     WIDTH = 8, /* Each upload holds a few parts of 16 MiB in memory. */
@@ -21,6 +22,7 @@ struct export
     const struct store *store;
     const struct store_plan *plan;
     VECTOR(struct build) builds;
+    struct unit_owners owners; /* Filled only if the plan is thorough. */
 };
 
 static void export_clear(struct export *export)
@@ -28,6 +30,7 @@ static void export_clear(struct export *export)
     VECTOR_EACH(build, &export->builds)
         dbgfs_file_clear(&build->debug);
     free(export->builds.items);
+    unit_owners_clear(&export->owners);
 }
 
 static void list_build(void *ids, const char *hex, const struct dbgfs_file *file)
@@ -144,13 +147,15 @@ static struct dbgfs_error *check_whole(struct dbgfs_resolver *resolver,
         return dbgfs_error_new(DBGFS_ABSENT, "there is no DWARF");
     AUTO_FILE struct dbgfs_file supplement = {0};
     if (debug->link)
-        TRY(dbgfs_find_supplement(resolver, debug, &supplement));
+        TRY(dbgfs_error_wrap(dbgfs_find_supplement(resolver, debug, &supplement),
+                             "supplementary file %s", debug->link));
     AUTO_PROGRAM struct dbgfs_program program = {0};
     if (debug->roles & DBGFS_HAS_SKELETONS)
         TRY(dbgfs_program_of(resolver, debug, &program));
     VECTOR_EACH(skeleton, &program.skeletons) {
         AUTO_FILE struct dbgfs_file unit = {0};
-        TRY(dbgfs_find_unit(resolver, skeleton, &unit));
+        TRY(dbgfs_error_wrap(dbgfs_find_unit(resolver, skeleton, &unit), "split unit %s",
+                             skeleton->name));
     }
     return NULL;
 }
@@ -163,7 +168,7 @@ static struct dbgfs_error *write_gsym(const struct store *store, struct build *b
     AUTO_HOLDING struct holding held = {0};
     TRY(destination_get(&store->destination, path, &held));
     if (held.blob) {
-        store->tally->kept++;
+        tally_keep(store->tally);
         return NULL;
     }
     const struct dbgfs_key key = {.kind = DBGFS_KEY_GSYM, .id = build->id};
@@ -176,13 +181,29 @@ static struct dbgfs_error *write_gsym(const struct store *store, struct build *b
     return offer_file(store, build, DEBUGINFOD_GSYM, path, blob, false);
 }
 
+static void note_parts(struct export *export, const struct dbgfs_file *debug)
+{
+    const struct store *store = export->store;
+    AUTO_PROGRAM struct dbgfs_program program = {0};
+    if (debug->roles & DBGFS_HAS_SKELETONS &&
+        !dbgfs_failed(dbgfs_program_of(store->resolver, debug, &program)))
+        unit_owners_add(&export->owners, &program);
+    struct dbgfs_error *error = check_whole(store->resolver, debug);
+    if (error)
+        tally_gap(store->tally,
+                  text_format("%s: exported in part: %s", debug->origin, error->message));
+    dbgfs_error_free(error);
+}
+
 static struct dbgfs_error *write_derived(void *context, size_t index)
 {
-    const struct export *export = context;
+    struct export *export = context;
     const struct store *store = export->store;
     struct build *build = &export->builds.items[index];
     if (build->is_refused)
         return NULL;
+    if (export->plan->is_thorough && build->debug.roles & DBGFS_DWARF)
+        note_parts(export, &build->debug);
     AUTO_BLOB struct dbgfs_blob *package = NULL;
     if (build->debug.roles & DBGFS_HAS_SKELETONS)
         tally_note(store->tally,
@@ -213,6 +234,35 @@ static struct dbgfs_error *write_sources(const struct export *export)
     return source_walk_run(&walk);
 }
 
+struct strays {
+    struct unit_owners *owners;
+    struct texts origins;
+};
+
+static void list_stray(void *context, const char *hex, const struct dbgfs_file *file)
+{
+    struct strays *strays = context;
+    const struct dbgfs_id unit = dbgfs_id_parse(hex, strlen(hex));
+    if (!unit_owners_next(strays->owners, &unit, &(size_t){0}, &(struct dbgfs_id){0}))
+        texts_add(&strays->origins, file->origin);
+}
+
+/* A store keeps units by their build, which only a debug file tells. */
+static struct dbgfs_error *note_stray_units(struct export *export)
+{
+    const struct store *store = export->store;
+    struct strays strays = {.owners = &export->owners};
+    struct dbgfs_error *error = dbgfs_list(store->resolver, DBGFS_BY_UNIT, "", list_stray, &strays);
+    AUTO_TEXTS struct texts origins = strays.origins;
+    texts_sort_unique(&origins);
+    AUTO_FREE char *others = text_format(" and %zu more", origins.count - 1);
+    if (origins.count > 0)
+        tally_gap(store->tally,
+                  text_format("%s%s: left out split units that no exported debug file names",
+                              origins.items[0], origins.count > 1 ? others : ""));
+    return error;
+}
+
 static int by_id(const void *a, const void *b)
 {
     return memcmp(a, b, 1 + ((const struct dbgfs_id *)a)->size);
@@ -231,5 +281,7 @@ struct dbgfs_error *store_write(const struct store *store, const struct store_pl
 
     TRY(parallel_for_wide(export.builds.count, WIDTH, write_originals, &export));
     TRY(parallel_for(export.builds.count, write_derived, &export));
+    if (plan->is_thorough)
+        TRY(note_stray_units(&export));
     return plan->skips_sources ? NULL : write_sources(&export);
 }

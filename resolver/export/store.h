@@ -17,7 +17,9 @@ char *store_lack_of_id(const char *file);
 struct store_plan {
     struct build_ids ids; /* They may repeat. */
     bool skips_sources;
-    bool is_thorough; /* Search every source even after a find, and so see clashes among them. */
+    /* These are all the builds in the sources: look for clashes among them, and name what is left.
+     */
+    bool is_thorough;
 };
 
 /* Writes all that the sources hold of these builds. It stops early only if the store fails. */

@@ -88,10 +88,8 @@ static struct dbgfs_error *judge_package(struct extent held, struct extent offer
 struct dbgfs_error *verdict_reach(enum debuginfod_kind kind, const struct dbgfs_id *id,
                                   struct extent held, struct extent offered, enum verdict *verdict)
 {
-    bool are_alike = false;
-    TRY(extents_look_alike(held, offered, &are_alike));
-    *verdict = are_alike ? VERDICT_KEEP : VERDICT_CLASH;
-    if (are_alike || kind == DEBUGINFOD_SOURCE)
+    *verdict = VERDICT_CLASH;
+    if (kind == DEBUGINFOD_SOURCE)
         return NULL;
     return kind == DEBUGINFOD_DWP ? judge_package(held, offered, verdict)
                                   : judge_build(kind, id, held, offered, verdict);

@@ -1,4 +1,4 @@
-/* Which of two files for one place in a store is the better. */
+/* Which of two different files for one place in a store is the better. */
 #pragma once
 
 #include "net/debuginfod.h"

@@ -1,8 +1,8 @@
 """`export` writes a store that dbgfs and stock debuginfod clients read, and only ever improves it."""
 
+import hashlib
 import os
 import re
-import signal
 import urllib.parse
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -19,6 +19,7 @@ from support.programs import MEASURE_LINE, build_program
 from support.publishing import CountingServer, contents
 from support.servers import real_server
 from support.split import build_split
+from support.terminal import CTRL_C, Terminal
 from test_supplement import build_release, shared_names
 
 SAME_ID = "0x" + "5a" * 20
@@ -173,6 +174,25 @@ def test_clash_is_reported_and_changes_nothing(dbgfs, store):
     assert store.files() == before
 
 
+def test_clash_in_the_middle_of_a_large_file_is_reported(dbgfs, store):
+    padding = "1:.fill 100000, 1, 0x90"
+    for value in [1, 2]:
+        write("same.s", f".globl _start\n_start:\n{padding}\n.byte {value}\n{padding}\n")
+        run("gcc", "-nostdlib", "-static", f"-Wl,--build-id={SAME_ID}", "-s", "-o", f"variant{value}", "same.s")
+    export(dbgfs, store, "variant1")
+    assert "1 already there" in export(dbgfs, store, "variant1").stdout
+    assert "a clash" in export(dbgfs, store, "variant2", status=1).stderr
+
+
+def test_split_units_that_are_missing_or_of_no_build_are_named(dbgfs, store):
+    program = build_split("pair", ("a.o", "b.o"))
+    a, b = program.units
+    assert "b.dwo" in export(dbgfs, store, program.debug, a.dwo).stderr
+    assert not export(dbgfs, store, program.debug, a.dwo, b.dwo).stderr
+    message = export(dbgfs, store, build_program("other").debug, a.dwo, b.dwo).stderr
+    assert f"{a.dwo} and 1 more: left out split units" in message
+
+
 def test_clash_among_the_sources_is_reported(dbgfs, store):
     first, second = build_program("one", build_id=SAME_ID), build_program("two", build_id=SAME_ID)
     assert "a clash" in export(dbgfs, store, first.debug, second.debug, status=1).stderr
@@ -243,7 +263,13 @@ def test_bucket_behaves_as_a_directory_does(dbgfs, bucket, app, split5, work):
     test_dwarf_replaces_symbols_and_never_the_reverse(dbgfs, replace(bucket, prefix="symbols"), app)
     test_package_only_ever_gains_units_and_gsym_waits_for_all(dbgfs, replace(bucket, prefix="units"))
     test_clash_is_reported_and_changes_nothing(dbgfs, replace(bucket, prefix="clash"))
+    test_clash_in_the_middle_of_a_large_file_is_reported(dbgfs, replace(bucket, prefix="middle"))
     test_concurrent_exports_leave_the_best_of_each(dbgfs, replace(bucket, prefix="race"))
+
+    name = f"buildid/{app.build_id}/debuginfo"
+    run(*SIGNED, "-T", write("empty", ""), f"{bucket.endpoint}/symbols/team/{name}")
+    export(dbgfs, bucket, app.debug)
+    assert bucket.files()[name] == app.debug.read_bytes()
 
 
 @pytest.mark.conda
@@ -256,18 +282,21 @@ def test_large_file_goes_in_parts_from_several_jobs_that_may_write(dbgfs, bucket
         list(pool.map(lambda _: export(dbgfs, bucket, app.debug), range(3)))
     name = f"buildid/{app.build_id}/debuginfo"
     assert bucket.files()[name] == app.debug.read_bytes()
-    assert re.search(r'(?i)etag: "\w+-3"', run(*SIGNED, "-I", f"{bucket.endpoint}/symbols/team/{name}").stdout)
+    headers = run(*SIGNED, "-I", f"{bucket.endpoint}/symbols/team/{name}").stdout
+    assert re.search(r'(?i)etag: "\w+-3"', headers)
+    assert hashlib.sha256(app.debug.read_bytes()).hexdigest() in headers
     assert "<Upload>" not in run(*SIGNED, f"{bucket.endpoint}/symbols?uploads=").stdout
 
 
-def test_interrupted_upload_discards_its_parts(dbgfs, work, monkeypatch):
+def test_upload_shows_progress_and_discards_its_parts_at_ctrl_c(dbgfs, work, monkeypatch):
     app = build_program("large", ballast=17 << 20)
     started = "<InitiateMultipartUploadResult><UploadId>7</UploadId></InitiateMultipartUploadResult>"
     with CountingServer(work / "nothing") as server:
         server.set_rules(f"match=^POST status=200 body={started}\nmatch=^PUT hang")
         use_endpoint(monkeypatch, server.url)
-        with start(*dbgfs.argv("export", "-s", app.debug, "s3://symbols")) as job:
-            assert eventually(lambda: any(request.line.startswith("PUT") for request in server.requests))
-            job.send_signal(signal.SIGINT)
-    assert job.returncode == 1
+        terminal = Terminal("env", "TERM=xterm", *dbgfs.argv("export", "-s", app.debug, "s3://symbols"))
+        terminal.expect("exporting, 0 files done")
+        assert eventually(lambda: any(request.line.startswith("PUT") for request in server.requests))
+        terminal.type(CTRL_C)
+        assert terminal.wait() == 1
     assert re.fullmatch(r"DELETE .*uploadId=7", server.requests[-1].line)

@@ -126,6 +126,16 @@ def test_file_in_the_way_stays_and_is_named(dbgfs, app):
     assert mine.read_text() == "mine"
 
 
+def test_large_file_that_differs_only_in_the_middle_is_named(dbgfs):
+    app = build_program("large", ballast=1 << 20)
+    export(dbgfs, app.path, app.debug)
+    held = Path("tree", app.id_name).resolve()
+    data = bytearray(held.read_bytes())
+    data[len(data) // 2] ^= 1
+    held.write_bytes(data)
+    assert "differs" in export(dbgfs, app.path, app.debug, status=1).stderr
+
+
 def test_link_in_the_directory_is_not_followed(dbgfs, app):
     for name in ["tree", "outside"]:
         Path(name).mkdir()

@@ -110,7 +110,7 @@ static struct dbgfs_error *run(struct invocation *invocation)
     choose_sources(invocation, own);
     AUTO_RESOLVER struct dbgfs_resolver *resolver = NULL;
     TRY(dbgfs_resolver_open(&invocation->options, &resolver));
-    AUTO_TALLY struct tally tally = {0};
+    AUTO_TALLY struct tally tally = {.progress = invocation->options.progress};
     AUTO_CLOSURE struct dbgfs_closure closure = {0};
     TRY(subjects_gather(resolver, &files, &closure, &tally));
     const struct plain_tree_plan plan = {files, false, place, own->skips_sources, DBGFS_ANYWHERE};

@@ -73,9 +73,9 @@ static struct dbgfs_error *write_file(struct copier *copier, const char *name,
         error = disk_open(path, &held);
     }
     TRY(error);
-    bool are_alike = false;
-    TRY(extents_look_alike(held->extent, answer->blob->extent, &are_alike));
-    return are_alike ? NULL : in_the_way(path);
+    bool are_equal = false;
+    TRY(extents_are_equal(held->extent, answer->blob->extent, &are_equal));
+    return are_equal ? NULL : in_the_way(path);
 }
 
 /* The link is spelt anew from two confined paths, so it cannot lead out of the directory. */

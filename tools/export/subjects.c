@@ -39,6 +39,7 @@ static void say_each(struct texts *lines)
 
 void subjects_report(struct invocation *invocation, struct tally *tally, const char *done)
 {
+    tally_hide(tally);
     say_each(&tally->gaps);
     say_each(&tally->problems);
     AUTO_FREE char *kept =
