@@ -33,7 +33,7 @@ struct debuginfod_query {
     const char *path;
     int fd;            /* A regular file, whose contents are replaced. */
     const char *magic; /* If set, a download that starts otherwise is dropped at once. */
-    uint32_t *crc;     /* If set, gets the CRC-32 of a download that is not empty. */
+    uint32_t *crc;     /* If set, gets the CRC-32 of the download. */
     /*
      * If set, judges each finished download: on another thread, one call at a time. DBGFS_ABSENT
      * counts as that server's miss, and any other error as its failure.

@@ -159,6 +159,8 @@ static struct dbgfs_error *begin(struct intake *intake)
     TRY(extent_of_file(*request->fd, &file));
     if (file.size != exchange->received && ftruncate(file.fd, (off_t)exchange->received) != 0)
         return dbgfs_error_errno("cannot write");
+    if (request->crc && exchange->received == 0)
+        *request->crc = 0;
     if (request->watch)
         request->watch->total = told ? intake->expected : 0;
     return told ? check_space(*request->fd, intake->expected - exchange->received) : NULL;
@@ -204,7 +206,7 @@ static struct dbgfs_error *store(struct intake *intake, const char *bytes, size_
     if (at < magic && memcmp(request->magic + at, bytes, MIN(magic - at, size)) != 0)
         return wrong_kind();
     if (request->crc)
-        *request->crc = crc32_gzip_refl(at ? *request->crc : 0, (const uint8_t *)bytes, size);
+        *request->crc = crc32_gzip_refl(*request->crc, (const uint8_t *)bytes, size);
     buffer_append(request->fd ? &intake->unwritten : request->buffer, bytes, size);
     exchange->received += size;
     if (request->fd && request->watch)

@@ -5,6 +5,7 @@
 #include "store/labels.h"
 
 #include <elf.h>
+#include <isa-l/crc.h>
 #include <sys/param.h>
 
 enum {
@@ -151,6 +152,8 @@ static struct dbgfs_error *keep(const struct errand *errand, struct site *site, 
     TRY(extent_of_file(draft->fd, &contents));
     site->received += contents.size;
     TRY(file_write(draft->fd, contents.size, &trailer, sizeof trailer));
+    const uint32_t crc = crc32_gzip_refl(trailer.crc, (uint8_t *)&trailer, sizeof trailer);
+    draft->crc = &crc;
     AUTO_BLOB struct dbgfs_blob *cached = NULL;
     TRY(draft_commit(errand->resolver->cache, draft, site_key(site, "download", want->path),
                      &cached));

@@ -241,6 +241,16 @@ def test_a_store_may_compress_what_it_sends(dbgfs, app, server, first):
     assert server.bytes_sent < app.debug.stat().st_size
 
 
+@pytest.mark.parametrize("rules", ["", "cut=1000 times=1", "cut=1000 times=1\nno_ranges"])
+def test_a_download_passes_the_caches_verification(dbgfs, app, server, rules):
+    stock(server.root, app)
+    server.set_rules(rules)
+    assert dbgfs.mount(server.url).serves(app)
+    blobs = sorted(dbgfs.blobs())
+    dbgfs("cache", "verify")
+    assert sorted(dbgfs.blobs()) == blobs
+
+
 def test_a_private_bucket_without_keys_is_not_silently_empty(dbgfs, app, server, work, monkeypatch):
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         monkeypatch.delenv(name)
