@@ -201,9 +201,8 @@ struct prefetcher {
 
     pthread_mutex_t lock;
     VECTOR(struct notice) notices;
-    pthread_t thread;
-    bool has_thread; /* To be joined. */
-    bool is_working;
+    bool is_working; /* The thread is detached, since a mount may end without waiting for it. */
+    pthread_cond_t rested;
 };
 
 struct prefetcher *prefetcher_create(struct dbgfs_resolver *resolver)
@@ -220,11 +219,17 @@ bool prefetcher_stop(struct prefetcher *prefetcher)
     return !prefetcher->is_working;
 }
 
+static void await_rest(struct prefetcher *prefetcher)
+{
+    LOCK(&prefetcher->lock);
+    while (prefetcher->is_working)
+        pthread_cond_wait(&prefetcher->rested, &prefetcher->lock);
+}
+
 void prefetcher_destroy(struct prefetcher *prefetcher)
 {
     prefetcher_stop(prefetcher);
-    if (prefetcher->has_thread)
-        pthread_join(prefetcher->thread, NULL);
+    await_rest(prefetcher);
     foresight_clear(&prefetcher->foresight);
     free(prefetcher->notices.items);
     free(prefetcher);
@@ -267,6 +272,8 @@ static bool take_notice(struct prefetcher *prefetcher, struct notice *notice)
     prefetcher->is_working = prefetcher->notices.count > 0 && !prefetcher->is_stopped;
     if (prefetcher->is_working)
         *notice = prefetcher->notices.items[--prefetcher->notices.count];
+    else
+        pthread_cond_signal(&prefetcher->rested);
     return prefetcher->is_working;
 }
 
@@ -298,10 +305,10 @@ static void add_notice(struct prefetcher *prefetcher, struct notice notice)
     VECTOR_PUSH(&prefetcher->notices, notice);
     if (prefetcher->is_working)
         return;
-    if (prefetcher->has_thread)
-        pthread_join(prefetcher->thread, NULL);
-    prefetcher->has_thread = !dbgfs_failed(thread_start(&prefetcher->thread, work, prefetcher));
-    prefetcher->is_working = prefetcher->has_thread;
+    pthread_t thread;
+    prefetcher->is_working = !dbgfs_failed(thread_start(&thread, work, prefetcher));
+    if (prefetcher->is_working)
+        pthread_detach(thread);
 }
 
 void prefetcher_expect(struct tree *tree, const struct texts *files)

@@ -7,7 +7,7 @@ import pytest
 
 from support.archives import tar
 from support.clients import gdb, lldb, unit_contents
-from support.commands import eventually, write
+from support.commands import eventually, start, write
 from support.dbgfs import WAYS
 from support.programs import MEASURE_LINE
 from support.publishing import CountingServer, build_crowd
@@ -95,6 +95,14 @@ def test_libraries_of_a_core_are_fetched_ahead_of_the_debugger_and_once(dbgfs, c
     assert server.most_at_once["debuginfo"] >= 8
     assert len(fetched(server, crowd)) == len(set(fetched(server, crowd)))
     assert not fetched(server, crowd, "executable")
+
+
+def test_run_fetches_while_the_debugger_starts(dbgfs, crowd, server):
+    waiting = ["gdb", "-nx", "-batch", "-iex", "shell until [ -e go ]; do sleep 0.1; done", "-iex", "quit"]
+    with start(*dbgfs.argv("run", server.url, "--", *waiting, crowd.program, crowd.core)):
+        is_fetched = eventually(lambda: len(fetched(server, crowd)) == LIBRARIES)
+        write("go", "")
+    assert is_fetched
 
 
 def test_replay_fetches_libraries_that_are_gone_in_parallel(dbgfs, work):
