@@ -20,7 +20,7 @@ struct dbgfs_error *destination_open(struct net *net, const char *place, const a
         TRY(remote_open(net, place, &destination->bucket));
         if (remote_is_bucket(destination->bucket))
             return NULL;
-    } else if (!strstr(place, "://")) {
+    } else if (!strstr(place, "://") && !text_after(place, "s3:")) {
         destination->directory = text_copy(place);
         return directory_make(place, 0777);
     }

@@ -55,6 +55,8 @@ static struct dbgfs_error *configure(struct bucket *bucket)
     if (!consists_of(bucket->name, ANY_NAME ".") || bucket->name[0] == '.')
         return dbgfs_error_new(DBGFS_CORRUPT,
                                "not a bucket's name; keys go in the AWS_* variables");
+    if (url_has_dots(bucket->prefix))
+        return dbgfs_error_new(DBGFS_CORRUPT, "a prefix cannot have \".\" or \"..\" in its path");
     struct aws_profile *profile = &bucket->profile;
     TRY(aws_profile_load(profile));
     if (!profile->region)

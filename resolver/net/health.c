@@ -12,6 +12,7 @@ enum {
     LEAST_PATIENCE = 3 * SECOND,
     PATIENCE_PER_TIMEOUT = 30,
     EARNED_PATIENCE = 4, /* In multiples; each open request adds one. */
+    MOST_PATIENCE = 20,
     PROBE_HEAD_START = 50,
     PROBE_INTERVAL = 2 * SECOND,
     REVIVAL_WAIT = 250,
@@ -163,7 +164,8 @@ struct dbgfs_error *server_await(struct server *server, int64_t since)
     const int64_t heard_at = server->heard_at;
     if (since && heard_at <= since && now - since >= PROBE_AFTER) {
         send_probe(server);
-        const int multiple = heard_at ? EARNED_PATIENCE + server->open_requests : 1;
+        const int earned = EARNED_PATIENCE + server->open_requests;
+        const int multiple = heard_at ? MIN(earned, MOST_PATIENCE) : 1;
         if (now - since >= server->health->patience * multiple)
             server->dead_at = now;
     }

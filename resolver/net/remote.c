@@ -108,10 +108,7 @@ bool remote_is_bucket(const struct remote *remote)
 
 struct dbgfs_error *remote_check_path(const char *path)
 {
-    AUTO_FREE char *framed = text_format("/%s/", path);
-    if (strstr(framed, "/../") || strstr(framed, "/./"))
-        return dbgfs_error_new(DBGFS_ABSENT, "a URL cannot hold this name");
-    return NULL;
+    return url_has_dots(path) ? dbgfs_error_new(DBGFS_ABSENT, "a URL cannot hold this name") : NULL;
 }
 
 struct dbgfs_error *remote_blame(const struct remote *remote, const char *path,
@@ -163,8 +160,7 @@ static bool has_file_suffix(const char *name)
     return false;
 }
 
-/* At its root a store has an error, an index or a greeting; every file that dbgfs reads is binary.
- */
+/* At its root a store has an error, an index or a greeting; dbgfs reads only binary files. */
 static bool is_binary(const struct buffer *sample)
 {
     VECTOR_EACH(byte, sample)

@@ -102,3 +102,9 @@ char *url_extend(const char *base, const char *path)
     AUTO_FREE char *escaped = url_escape(path, "/");
     return text_format("%.*s/%s", (int)length, base, escaped);
 }
+
+bool url_has_dots(const char *path)
+{
+    AUTO_FREE char *framed = text_format("/%s/", path);
+    return strstr(framed, "/../") || strstr(framed, "/./");
+}

@@ -29,3 +29,6 @@ char *url_escape(const char *text, const char *keep);
 
 /* `base` and the escaped `path` with one slash between them, or just `base` for "". */
 char *url_extend(const char *base, const char *path);
+
+/* Whether a component is "." or "..", which curl or a server would resolve. */
+bool url_has_dots(const char *path);

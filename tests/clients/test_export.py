@@ -225,6 +225,15 @@ def test_destination_must_be_a_directory_or_a_bucket(dbgfs, app):
     assert "s3://" in message and "secret" not in message
 
 
+def test_no_request_goes_to_a_mistyped_bucket_or_offline(dbgfs, app, work, monkeypatch):
+    with CountingServer(work / "nothing") as server:
+        use_endpoint(monkeypatch, server.url)
+        assert "s3://BUCKET" in dbgfs.refuses("export", "-s", app.debug, "s3:/symbols")
+        assert '".."' in dbgfs.refuses("export", "-s", app.debug, "s3://symbols/../other")
+        assert "--offline" in dbgfs("export", "--offline", "-s", app.debug, "s3://symbols", status=2).stderr
+    assert not server.requests and not Path("s3:").exists()
+
+
 def test_concurrent_exports_leave_the_best_of_each(dbgfs, store):
     program = build_split("six", [f"{number}.o" for number in range(6)])
     run("objcopy", "--strip-debug", program.path, "symbols")

@@ -107,6 +107,8 @@ static struct dbgfs_error *run(struct invocation *invocation)
     const char *place = invocation->arguments.items[0];
     if (!*place || (own->is_tree && strstr(place, "://")))
         fail_usage(invocation, "name a directory to write to");
+    if (invocation->options.offline && remote_is_url(place))
+        fail_usage(invocation, "--offline makes no request, so it cannot write to a bucket");
     choose_sources(invocation, own);
     AUTO_RESOLVER struct dbgfs_resolver *resolver = NULL;
     TRY(dbgfs_resolver_open(&invocation->options, &resolver));
