@@ -21,7 +21,6 @@ enum {
     COMMAND_UUID = 0x1b,
     COMMAND_FUNCTION_STARTS = 0x26,
     UUID_SIZE = 16,
-    SYMBOL_EXTERNAL = 0x01,
     SYMBOL_KIND_MASK = 0xee, /* With the bits that mark a debugger's entry. */
     SYMBOL_IN_SECTION = 0x0e,
 };
@@ -266,7 +265,6 @@ struct dbgfs_error *macho_symbols_load(const struct macho *macho, struct macho_s
                                  .name = name + (*name == '_'),
                                  .address = address,
                                  .section = &macho->sections.items[section],
-                                 .is_external = type & SYMBOL_EXTERNAL,
                              });
     }
     return NULL;

@@ -55,7 +55,6 @@ void macho_close(struct macho *macho);
  */
 struct dbgfs_error *macho_slices_open(struct extent file, struct macho_slices *slices);
 void macho_slices_close(struct macho_slices *slices);
-#define AUTO_MACHO_SLICES CLEANUP(macho_slices_close)
 
 /* The first section of this name, cut to 16 characters, that has bytes; or NULL. */
 const struct macho_section *macho_find(const struct macho *macho, const char *name);
@@ -64,7 +63,6 @@ struct macho_symbol {
     const char *name; /* Without the underscore that compilers put first. */
     uint64_t address;
     const struct macho_section *section;
-    bool is_external;
 };
 
 struct macho_symbols {

@@ -48,7 +48,7 @@ static void universal_file_lists_its_slices(void **state)
     build_mac_app("arm64");
     shell("llvm-lipo-19 -create intel app.dwarf -output both");
     const struct extent file = fixture_open("both");
-    AUTO_MACHO_SLICES struct macho_slices slices = {0};
+    CLEANUP(macho_slices_close) struct macho_slices slices = {0};
     assert_ok(macho_slices_open(file, &slices));
     assert_int_equal(slices.count, 2);
     assert_true(slices.items[0].has_code && !slices.items[0].has_dwarf);
