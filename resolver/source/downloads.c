@@ -9,10 +9,13 @@
 #include <sys/param.h>
 
 enum {
-    UUID_SIZE = 16
+    UUID_SIZE = 16,
+    COMPRESS_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which glibc 2.36 lacks. */
+    ZLIB_START = 0x78,
+    ZSTD_START = 0x28,
 };
 
-/* What a download must be good for. Sources and sections cannot be checked. */
+/* What a download must be good for. Sources and sections have no ID. */
 static const unsigned needed_roles[] = {
     [DEBUGINFOD_DEBUGINFO] = DBGFS_DWARF | DBGFS_SUPPLEMENT | DBGFS_SYMBOLS,
     [DEBUGINFOD_EXECUTABLE] = DBGFS_EXECUTABLE,
@@ -93,10 +96,29 @@ static bool is_package_of(const struct errand *errand, const struct texts *label
     return !unit_owners_know(owners, &errand->want->build);
 }
 
+/*
+ * The stock server sends a compressed section as it is in the file, and nothing but its look says
+ * so. A section that only looks like that is taken from the whole file too.
+ */
+static struct dbgfs_error *check_inflated(struct extent section)
+{
+    uint8_t start[sizeof(Elf64_Chdr) + 1] = {0};
+    TRY(extent_read(section, 0, start, MIN(sizeof start, section.size)));
+    const uint8_t type = start[0] | start[3]; /* In either byte order. */
+    const uint8_t magic = type == ELFCOMPRESS_ZLIB ? ZLIB_START : ZSTD_START;
+    const bool is_compressed =
+        (type == ELFCOMPRESS_ZLIB || type == COMPRESS_ZSTD) && !start[1] && !start[2] &&
+        (start[sizeof(Elf32_Chdr)] == magic || start[sizeof(Elf64_Chdr)] == magic);
+    return is_compressed ? dbgfs_error_new(DBGFS_ABSENT, "the server has it only compressed")
+                         : NULL;
+}
+
 static struct dbgfs_error *check(void *context, struct extent contents)
 {
     struct errand *errand = context;
     const struct want *want = errand->want;
+    if (want->kind == DEBUGINFOD_SECTION)
+        return check_inflated(contents);
     struct sniffed sniffed;
     TRY(sniff_extent(contents, &sniffed));
     if (!identify_reads(sniffed.content))
@@ -176,7 +198,7 @@ struct dbgfs_error *downloads_fetch(struct site *const *sites, size_t count,
                                            .fd = draft.fd,
                                            .magic = magic_of(want),
                                            .crc = &errand.crc,
-                                           .verify = needed_roles[want->kind] ? check : NULL,
+                                           .verify = want->kind == DEBUGINFOD_SOURCE ? NULL : check,
                                            .answered = note_outcome,
                                            .context = &errand,
                                            .watch = &transfer.watch};

@@ -24,6 +24,14 @@ struct site *site_for(const struct dbgfs_resolver *resolver, const struct remote
     return NULL;
 }
 
+uint64_t sites_received(const struct dbgfs_resolver *resolver)
+{
+    uint64_t received = 0;
+    VECTOR_EACH(source, &resolver->sources)
+        received += site_of(*source) ? site_of(*source)->received : 0;
+    return received;
+}
+
 struct hasher site_hasher(const struct site *site, const char *purpose, const char *path)
 {
     const struct digest identity = remote_identity(site->remote);

@@ -38,6 +38,9 @@ static inline struct site *site_of(const struct source *source)
 /* The first site with the same URL and credentials, or NULL. */
 struct site *site_for(const struct dbgfs_resolver *resolver, const struct remote *remote);
 
+/* The bytes that all the sites have downloaded. */
+uint64_t sites_received(const struct dbgfs_resolver *resolver);
+
 /* Names something of this site in the cache. It differs between credentials. */
 struct hasher site_hasher(const struct site *site, const char *purpose, const char *path);
 struct digest site_key(const struct site *site, const char *purpose, const char *path);

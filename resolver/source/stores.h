@@ -13,7 +13,7 @@ struct dbgfs_error *stores_fetch(struct dbgfs_resolver *resolver, const struct d
 
 /*
  * One file of a build, from the cache or else from the first store that has it. `name` is as for
- * debuginfod_path. A source file or section comes unchecked, since it has no ID.
+ * debuginfod_path. A source file or section has no ID to check.
  */
 struct dbgfs_error *stores_get(struct dbgfs_resolver *resolver, const struct dbgfs_id *build,
                                enum debuginfod_kind kind, const char *name,

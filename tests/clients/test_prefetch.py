@@ -9,7 +9,7 @@ from support.archives import tar
 from support.clients import gdb, lldb, unit_contents
 from support.commands import eventually, start, write
 from support.dbgfs import WAYS
-from support.programs import MEASURE_LINE
+from support.programs import MEASURE_LINE, build_program
 from support.publishing import CountingServer, build_crowd
 
 LIBRARIES = 100
@@ -85,6 +85,14 @@ def test_prefetch_fails_when_a_server_does(dbgfs, crowd, server):
 def test_prefetch_says_when_the_cache_is_too_small(dbgfs, crowd, server):
     server.set_rules("")
     result = dbgfs("prefetch", "--no-sources", "--cache-size=100K", "-s", server.url, crowd.program, status=1)
+    assert "--cache-size" in result.stderr
+
+
+def test_prefetch_says_when_the_parts_of_an_archive_outgrow_the_cache(dbgfs, work):
+    app = build_program("large", ballast=12 << 20)
+    write("www/symbols.tar", tar({"app.debug": app.debug}))
+    with CountingServer(work / "www") as server:
+        result = dbgfs("prefetch", "--no-sources", "--cache-size=8M", "-s", f"{server.url}/symbols.tar", app.path, status=1)
     assert "--cache-size" in result.stderr
 
 

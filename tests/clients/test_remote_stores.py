@@ -30,6 +30,17 @@ def test_gdb_reads_from_the_stock_server(dbgfs, app):
     assert "dbgfs:" not in answer.result.stderr
 
 
+def test_a_section_that_the_stock_server_sends_compressed_is_inflated(dbgfs, app):
+    Path("indexed").mkdir()
+    run("objcopy", "--compress-debug-sections", app.debug, "indexed/app.debug")
+    name = f"buildid/{app.build_id}/section/.debug_info"
+    point = dbgfs.mount_point()
+    with isolated_debuginfod(Path("indexed").absolute()) as (url, inside):
+        script = 'url=$1 point=$2 name=$3; shift 3; "$@" mount "$url" "$point" && cat "$point/$name"; "$@" unmount "$point"'
+        sent = run(*inside, "unshare", "--mount", "sh", "-c", script, "sh", url, point, name, *dbgfs.argv()).data
+    assert sent == dbgfs.mount(app.debug).read(name)
+
+
 def test_what_the_stock_server_lacks_is_a_miss(dbgfs, split):
     with isolated_debuginfod(write("indexed/app.debug", split.debug).parent) as (url, inside):
         result = run(*inside, *dbgfs.argv("explain", "-s", url, split.stripped_path), status=1)

@@ -4,6 +4,9 @@
 #include "export/source_walk.h"
 #include "export/subjects.h"
 #include "pack/core_options.h"
+#include "source/site.h"
+
+#include <sys/param.h>
 
 enum {
     KEY_NO_SOURCES = 0x100,
@@ -105,9 +108,11 @@ static struct dbgfs_error *run(struct invocation *invocation)
     if (!*(bool *)invocation->own)
         source_walk_add_closure(&walk, &closure);
     TRY(source_walk_run(&walk));
-    if (prefetch.cached_size > invocation->options.cache_limit)
+    /* An archive that is read by ranges is cached in chunks, which no blob accounts for. */
+    const uint64_t needed = MAX(prefetch.cached_size, sites_received(resolver));
+    if (needed > invocation->options.cache_limit)
         VECTOR_PUSH(&tally.problems, text_format("the cache cannot keep %s; raise --cache-size",
-                                                 size_format(prefetch.cached_size).text));
+                                                 size_format(needed).text));
     subjects_report(invocation, &tally, "at hand");
     return NULL;
 }
