@@ -2,6 +2,7 @@
 
 #include "format/cursor.h"
 #include "net/s3.h"
+#include "net/url.h"
 
 enum {
     MAX_OBJECTS = 200000
@@ -12,6 +13,7 @@ struct listing {
     struct roots roots;
     bool has_directories;
     bool has_builds;
+    size_t dotted; /* Objects whose keys no URL can name. */
 };
 
 static void listing_clear(struct listing *listing)
@@ -57,7 +59,11 @@ static struct dbgfs_error *take_object(void *context, const struct s3_entry *ent
     if (listing->roots.count == MAX_OBJECTS)
         return dbgfs_error_new(DBGFS_LIMIT, "more than %d objects; name a longer prefix",
                                MAX_OBJECTS);
-    if (!entry->directory && entry->info.size > 0)
+    if (entry->directory || entry->info.size == 0)
+        return NULL;
+    if (url_has_dots(entry->path))
+        listing->dotted++;
+    else
         add_root(listing, entry->path, archives_key(listing->site, entry->path, &entry->info),
                  entry->info.size);
     return NULL;
@@ -167,6 +173,10 @@ void archives_list(struct site *site, struct inventory *inventory)
         if (inventory->is_missing)
             VECTOR_PUSH(&inventory->problems, error ? text_copy(error->message)
                                                     : text_format("%s: nothing is there", name));
+        if (listing.dotted > 0)
+            VECTOR_PUSH(&inventory->problems,
+                        text_format("%s: left out objects with \".\" or \"..\" in their paths: %zu",
+                                    name, listing.dotted));
         if (site_set_roots(site, &listing.roots))
             remember_roots(site);
     }

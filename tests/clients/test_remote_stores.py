@@ -262,12 +262,23 @@ def test_a_download_passes_the_caches_verification(dbgfs, app, server, rules):
     assert sorted(dbgfs.blobs()) == blobs
 
 
-def test_a_private_bucket_without_keys_is_not_silently_empty(dbgfs, app, server, work, monkeypatch):
+@pytest.fixture
+def anonymous_s3(server, work, monkeypatch):
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(work))
     monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
-    server.set_rules("status=403 body=<Error><Code>AccessDenied</Code></Error>")
+    return server
+
+
+def test_an_object_that_no_url_can_name_is_reported(dbgfs, app, anonymous_s3):
+    listing = "<ListBucketResult><Contents><Key>ci/./app.zip</Key><Size>9</Size></Contents></ListBucketResult>"
+    anonymous_s3.set_rules(f"match=list-type status=200 body={listing}")
+    assert "left out objects" in dbgfs("prefetch", "-s", "s3://symbols/ci/", app.path, status=1).stderr
+
+
+def test_a_private_bucket_without_keys_is_not_silently_empty(dbgfs, app, anonymous_s3):
+    anonymous_s3.set_rules("status=403 body=<Error><Code>AccessDenied</Code></Error>")
     assert "no AWS keys were found" in dbgfs("prefetch", "-s", "s3://symbols", app.path, status=1).stderr
 
 
