@@ -23,6 +23,7 @@ enum step {
     STEP_END, /* Of a member, frame, stream or block, whose checksum held. */
     STEP_CORRUPT,
     STEP_CHECKSUM,
+    STEP_WINDOW, /* It is past the limit. */
 };
 
 struct window {
@@ -90,24 +91,26 @@ static enum step step_zstd(struct decoder *decoder, struct window *output)
     window_leave(output, out.size - out.pos);
     if (ZSTD_getErrorCode(result) == ZSTD_error_checksum_wrong)
         return STEP_CHECKSUM;
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+        return STEP_WINDOW;
     if (ZSTD_isError(result))
         return STEP_CORRUPT;
     return result == 0 ? STEP_END : STEP_MORE;
 }
 
-static bool start_xz_block(struct decoder *decoder)
+static lzma_ret start_xz_block(struct decoder *decoder)
 {
     lzma_filter filters[LZMA_FILTERS_MAX + 1];
     lzma_block *block = &decoder->xz_block;
     if (decoder->input.left == 0)
-        return false;
+        return LZMA_DATA_ERROR;
     *block = (lzma_block){.version = 1,
                           .check = (lzma_check)decoder->segment.xz_check,
                           .filters = filters,
                           .header_size = lzma_block_header_size_decode(decoder->input.at[0])};
     if (block->header_size > decoder->input.left ||
         lzma_block_header_decode(block, NULL, decoder->input.at) != LZMA_OK)
-        return false;
+        return LZMA_DATA_ERROR;
     window_leave(&decoder->input, decoder->input.left - block->header_size);
     block->uncompressed_size = decoder->segment.output_size;
     const lzma_ret result = lzma_raw_decoder_memusage(filters) > MAX_WINDOW_SIZE
@@ -115,24 +118,25 @@ static bool start_xz_block(struct decoder *decoder)
                                 : lzma_block_decoder(&decoder->xz, block);
     lzma_filters_free(filters, NULL);
     block->filters = NULL;
-    return result == LZMA_OK;
+    return result;
 }
 
-static bool start_xz(struct decoder *decoder)
+static lzma_ret start_xz(struct decoder *decoder)
 {
     if (decoder->segment.codec == CODEC_XZ_BLOCK)
         return start_xz_block(decoder);
     if (decoder->segment.codec == CODEC_LZMA)
-        return lzma_alone_decoder(&decoder->xz, MAX_WINDOW_SIZE) == LZMA_OK;
-    return lzma_stream_decoder(&decoder->xz, MAX_WINDOW_SIZE, 0) == LZMA_OK;
+        return lzma_alone_decoder(&decoder->xz, MAX_WINDOW_SIZE);
+    return lzma_stream_decoder(&decoder->xz, MAX_WINDOW_SIZE, 0);
 }
 
 static enum step step_xz(struct decoder *decoder, struct window *output)
 {
     lzma_stream *xz = &decoder->xz;
     const bool is_block = decoder->segment.codec == CODEC_XZ_BLOCK;
-    if (!decoder->started && !start_xz(decoder))
-        return STEP_CORRUPT;
+    const lzma_ret start = decoder->started ? LZMA_OK : start_xz(decoder);
+    if (start != LZMA_OK)
+        return start == LZMA_MEMLIMIT_ERROR ? STEP_WINDOW : STEP_CORRUPT;
     xz->next_in = decoder->input.at;
     xz->avail_in = decoder->input.left;
     xz->next_out = output->at;
@@ -144,6 +148,8 @@ static enum step step_xz(struct decoder *decoder, struct window *output)
         return STEP_END;
     if (result == LZMA_OK || result == LZMA_BUF_ERROR)
         return STEP_MORE;
+    if (result == LZMA_MEMLIMIT_ERROR)
+        return STEP_WINDOW;
     /* liblzma has one code for both. Only a block's known size shows that it failed midway. */
     return is_block && xz->total_out < decoder->segment.output_size ? STEP_CORRUPT : STEP_CHECKSUM;
 }
@@ -265,6 +271,8 @@ static struct dbgfs_error *advance(struct decoder *decoder, struct window *outpu
     if (step == STEP_CORRUPT)
         return dbgfs_error_new(DBGFS_CORRUPT, "%s data is corrupt near byte %" PRIu64, codec->name,
                                offset);
+    if (step == STEP_WINDOW)
+        return dbgfs_error_new(DBGFS_LIMIT, "%s data needs a window of over 2 GiB", codec->name);
     if (step == STEP_MORE && decoder->input.left + output->left == before)
         return dbgfs_error_new(DBGFS_TRUNCATED, "%s data is truncated at byte %" PRIu64,
                                codec->name, offset);

@@ -1,5 +1,6 @@
 #include "fuzz.h"
 
+#include <errno.h>
 #include <sanitizer/asan_interface.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -46,6 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         data += used;
         size -= used;
     }
+    errno = 0; /* A refused block must not affect a later input. */
     fuzz(&input);
     for (size_t i = 0; i < MAX_PARTS; i++)
         free(parts[i].bytes);

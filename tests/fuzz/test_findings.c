@@ -216,7 +216,8 @@ static void an_index_whose_slots_share_one_large_unit_is_cut_short(void **state)
     assert_fails(TAKE(units.problems.items[0]), DBGFS_LIMIT, "overlap");
 }
 
-static void assert_keeps_failing(struct segment segment, const void *bytes, size_t size)
+static void assert_keeps_failing(struct segment segment, const void *bytes, size_t size,
+                                 enum dbgfs_error_code code, const char *cause)
 {
     AUTO_CLOSE int fd = memfd_create("segment", MFD_CLOEXEC);
     assert_ok(file_write(fd, 0, bytes, size));
@@ -224,8 +225,7 @@ static void assert_keeps_failing(struct segment segment, const void *bytes, size
     AUTO(decoder_destroy) struct decoder *decoder = decoder_create(&segment);
     for (size_t i = 0; i < 2; i++) {
         uint8_t output[LARGE];
-        assert_fails(decoder_read(decoder, output, sizeof output, &(size_t){0}), DBGFS_CORRUPT,
-                     "corrupt");
+        assert_fails(decoder_read(decoder, output, sizeof output, &(size_t){0}), code, cause);
         assert_in_range(decoder_input_left(decoder), 0, size);
     }
 }
@@ -236,17 +236,21 @@ static void a_bad_distance_near_the_end_of_zlib_data_stops_the_decoder(void **st
     /* A block with the fixed codes, which starts by copying what is not there. */
     const uint8_t stream[32] = {0x78, 0x9c, 0x03, 0x02};
     for (size_t size = 8; size <= sizeof stream; size++)
-        assert_keeps_failing((struct segment){.codec = CODEC_ZLIB}, stream, size);
+        assert_keeps_failing((struct segment){.codec = CODEC_ZLIB}, stream, size, DBGFS_CORRUPT,
+                             "corrupt");
 }
 
-static void an_xz_block_gets_no_window_past_the_limit(void **state)
+static void a_window_past_the_limit_is_refused(void **state)
 {
     (void)state;
-    /* The header asks for LZMA2 with 4 GiB. One stored byte follows. */
+    /* A block of xz whose header asks for LZMA2 with 4 GiB. One stored byte follows. */
     uint8_t block[20] = {2, 0, LZMA_FILTER_LZMA2, 1, 40, [12] = 1, [15] = 'x'};
     number_store(block + 8, lzma_crc32(block, 8, 0), 4, ORDER_LITTLE);
     assert_keeps_failing((struct segment){.codec = CODEC_XZ_BLOCK, .output_size = 1}, block,
-                         sizeof block);
+                         sizeof block, DBGFS_LIMIT, "window");
+    const uint8_t frame[16] = {0x28, 0xb5, 0x2f, 0xfd, 0, (32 - 10) << 3};
+    assert_keeps_failing((struct segment){.codec = CODEC_ZSTD}, frame, sizeof frame, DBGFS_LIMIT,
+                         "window");
 }
 
 int main(void)
@@ -264,7 +268,7 @@ int main(void)
         cmocka_unit_test(a_long_name_that_units_share_is_not_read_to_its_end),
         cmocka_unit_test(an_index_whose_slots_share_one_large_unit_is_cut_short),
         cmocka_unit_test(a_bad_distance_near_the_end_of_zlib_data_stops_the_decoder),
-        cmocka_unit_test(an_xz_block_gets_no_window_past_the_limit),
+        cmocka_unit_test(a_window_past_the_limit_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
