@@ -60,7 +60,7 @@ def measure_in_namespace(build_ids: str, *packages: str) -> list[float]:
             while not is_idle():
                 if server.poll() is not None:
                     raise Failure("debuginfod ended")
-                time.sleep(0.02)
+                time.sleep(max(0.02, (time.perf_counter() - start) / 100))  # Asking takes its time too.
             return [time.perf_counter() - start, *map(download, build_ids.split(","))]
         finally:
             server.terminate()
