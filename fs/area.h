@@ -1,18 +1,20 @@
 /* An area is a directory at the top of the tree, with the grammar of the paths in it. */
 #pragma once
 
+#include "covered.h"
 #include "directories.h"
 #include "misses.h"
 #include "prefetch.h"
 #include "programs.h"
 #include "readers.h"
+#include "scripts.h"
 #include "sysroot/kept.h"
 #include "tree.h"
 
 struct tree {
     struct dbgfs_resolver *resolver;
     const struct dbgfs_options *options;
-    int covered;
+    struct covered covered;
     time_t started;
     struct directories directories;
     struct directories files; /* The same, for links that were found to be files. */
@@ -48,9 +50,6 @@ struct dbgfs_error *answer_link(const struct request *request, struct answer *an
 /* Answers with a link to the ready form of this very file. */
 struct dbgfs_error *answer_identity(const struct request *request, const struct dbgfs_file *file,
                                     struct answer *answer);
-
-/* Whether a debugger would run a file of this name, and the user has not allowed that. */
-bool is_withheld(const struct request *request, const char *path);
 
 /* The ID that starts `*rest`, which moves past that component; or none. */
 struct dbgfs_id shift_id(const char **rest);

@@ -7,6 +7,7 @@
 #include "store/catalog.h"
 
 #include <fcntl.h>
+#include <sys/fsuid.h>
 
 enum {
     MAX_FILES = 4096
@@ -29,12 +30,32 @@ static bool is_left_alone(const struct request *request, const char *path, const
            (mountpoint && path_below(path, mountpoint));
 }
 
+/* On root's shared mount, a path that a caller brings up is followed with the caller's rights. */
+static bool act_as_caller(const struct request *request)
+{
+    if (!request->tree->options->public_only || geteuid() != 0 || request->user == 0)
+        return false;
+    setfsgid(request->group);
+    setfsuid(request->user);
+    return true;
+}
+
+static void stop_acting(const bool *is_acting)
+{
+    if (*is_acting) {
+        setfsuid(0);
+        setfsgid(getegid());
+    }
+}
+#define AS_CALLER(request)                                                                         \
+    CLEANUP(stop_acting) __attribute__((unused)) const bool is_acting = act_as_caller(request)
+
 static void add_open_file(const struct request *request, const char *path, int fd,
                           struct caller_programs *found)
 {
     AUTO_KNOWN struct known_program *known = programs_read_disk(&request->tree->programs, fd);
-    if (known &&
-        (known->program.id.size > 0 || known->program.debuglink || known->program.has_dwarf))
+    if (known && (known->program.id.size > 0 || known->program.debuglink ||
+                  known->program.has_dwarf || known->program.has_scripts))
         VECTOR_PUSH(found, (struct caller_program){text_copy(path), TAKE(known)});
 }
 
@@ -55,6 +76,7 @@ static void add_linked(const struct request *request, const char *link,
 static void add_named(const struct request *request, const char *path,
                       struct caller_programs *found)
 {
+    AS_CALLER(request);
     AUTO_FREE char *root = request->caller ? proc_path(request, "root") : NULL;
     AUTO_CLOSE int fd = -1;
     if (found->count < MAX_FILES && !is_left_alone(request, path, found->only_name) &&
@@ -182,5 +204,12 @@ bool caller_sees(const struct request *request, const char *path, struct stat *s
     if (!absolute)
         return false;
     AUTO_FREE char *rooted = text_format("/proc/%d/root%s", request->caller, absolute);
-    return stat(rooted, status) == 0 || stat(absolute, status) == 0;
+    AS_CALLER(request);
+    if (stat(rooted, status) == 0)
+        return true;
+    /* A normal user's mount cannot take on the caller's rights, so it tells only what is public. */
+    const bool is_foreign =
+        !is_acting && request->tree->options->public_only && request->user != geteuid();
+    AUTO_FREE char *real = is_foreign ? realpath(absolute, NULL) : NULL;
+    return (!is_foreign || (real && path_is_public(real, NULL, -1))) && stat(absolute, status) == 0;
 }

@@ -16,18 +16,20 @@ static enum shape shape_of(const struct stat *status)
                                       : SHAPE_ABSENT;
 }
 
-static bool look(int covered, const char *path, struct stat *status)
+static bool look(const struct covered *covered, const char *path, struct stat *status)
 {
-    return covered >= 0 && fstatat(covered, path, status, AT_SYMLINK_NOFOLLOW) == 0;
+    return covered->fd >= 0 && fstatat(covered->fd, path, status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           (!covered->is_shared || path_is_public(path, "", covered->fd));
 }
 
-enum shape covered_shape(int covered, const char *path)
+enum shape covered_shape(const struct covered *covered, const char *path)
 {
     struct stat status;
     return look(covered, path, &status) ? shape_of(&status) : SHAPE_ABSENT;
 }
 
-struct dbgfs_error *covered_settle(int covered, const char *path, struct answer *answer)
+struct dbgfs_error *covered_settle(const struct covered *covered, const char *path,
+                                   struct answer *answer)
 {
     struct stat status;
     if (!look(covered, path, &status) || (answer->shape = shape_of(&status)) == SHAPE_ABSENT)
@@ -36,28 +38,25 @@ struct dbgfs_error *covered_settle(int covered, const char *path, struct answer 
         return NULL;
     if (answer->shape == SHAPE_LINK) {
         answer->target = memory_zeroed(PATH_MAX + 1, 1);
-        return readlinkat(covered, path, answer->target, PATH_MAX) < 0
+        return readlinkat(covered->fd, path, answer->target, PATH_MAX) < 0
                    ? dbgfs_error_errno("cannot read the link")
                    : NULL;
     }
     /* The mount's owner owns everything in it, so others keep only what all may do. */
     answer->mode = S_IRUSR | (status.st_mode & (S_IXUSR | S_IROTH | S_IXOTH));
-    for (AUTO_FREE char *parent = path_parent(path); *parent;) {
-        struct stat above;
-        if (!look(covered, parent, &above) || !(above.st_mode & S_IXOTH))
-            answer->mode &= S_IRWXU;
-        parent[path_base(parent) - parent - (strchr(parent, '/') != NULL)] = '\0';
-    }
     answer->mode |= (answer->mode & S_IRWXO) << 3;
     answer->modified = status.st_mtime;
-    const int fd = openat(covered, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    const int fd = openat(covered->fd, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     return fd < 0 ? dbgfs_error_errno("cannot open") : dbgfs_blob_of_source(fd, &answer->blob);
 }
 
-void covered_list(int covered, const char *path, struct children *children)
+void covered_list(const struct covered *covered, const char *path, struct children *children)
 {
     AUTO_TEXTS struct texts names = {0};
-    if (covered < 0 || dbgfs_failed(directory_names(covered, *path ? path : ".", &names)))
+    struct stat status;
+    const char *directory = *path ? path : ".";
+    if (!look(covered, directory, &status) || (covered->is_shared && !(status.st_mode & S_IROTH)) ||
+        dbgfs_failed(directory_names(covered->fd, directory, &names)))
         return;
     VECTOR_EACH(name, &names) {
         AUTO_FREE char *child = path_join(path, *name);

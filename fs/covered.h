@@ -1,4 +1,4 @@
-/* The directory under the mount point. `covered` may be -1, which holds nothing. */
+/* The directory under the mount point. */
 #pragma once
 
 #include "tree.h"
@@ -6,6 +6,12 @@
 /* In the control directory: the covered files whose own names are taken by links. */
 #define COVERED_DIRECTORY "covered"
 
-enum shape covered_shape(int covered, const char *path);
-struct dbgfs_error *covered_settle(int covered, const char *path, struct answer *answer);
-void covered_list(int covered, const char *path, struct children *children);
+struct covered {
+    int fd;         /* -1 holds nothing. */
+    bool is_shared; /* So what other users could not reach is left out. */
+};
+
+enum shape covered_shape(const struct covered *covered, const char *path);
+struct dbgfs_error *covered_settle(const struct covered *covered, const char *path,
+                                   struct answer *answer);
+void covered_list(const struct covered *covered, const char *path, struct children *children);

@@ -32,8 +32,7 @@ bool mount_is_dead(const char *path)
 char *mount_real_path(const char *path)
 {
     AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
-    AUTO_FREE char *link = text_format("/proc/self/fd/%d", fd);
-    return fd < 0 ? NULL : link_read(link);
+    return descriptor_path(fd);
 }
 
 /* A normal user needs libfuse's setuid helper. */

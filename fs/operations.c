@@ -77,7 +77,7 @@ static bool settle(fuse_req_t request, fuse_ino_t number, struct answer *answer,
     if (!wait_begin(&fs->waits, &wait, request))
         return false;
     struct dbgfs_error *error =
-        tree_settle(&(struct request){fs->tree, path, caller.pid, caller.uid}, answer);
+        tree_settle(&(struct request){fs->tree, path, caller.pid, caller.uid, caller.gid}, answer);
     const bool is_absent = error && (error->code == DBGFS_ABSENT || dbgfs_error_is_damage(error));
     const int failure = is_absent ? ENOENT : error ? errno_of(error) : 0;
     if (error && error->code == DBGFS_SYSTEM && !error->is_reported)

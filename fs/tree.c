@@ -2,7 +2,6 @@
 #include "area.h"
 
 #include "base/path.h"
-#include "covered.h"
 
 static const struct area *const areas[] = {
     &build_id_area, &builds_area, &files_area,   &programs_area, &units_area,
@@ -15,7 +14,7 @@ struct tree *tree_create(struct dbgfs_resolver *resolver, const struct dbgfs_opt
     struct tree *tree = NEW(struct tree);
     tree->resolver = resolver;
     tree->options = options;
-    tree->covered = covered;
+    tree->covered = (struct covered){covered, options->public_only};
     tree->started = time(NULL);
     tree->prefetcher = prefetcher_create(resolver);
     return tree;
@@ -61,9 +60,9 @@ enum shape tree_shape(struct tree *tree, const char *path)
 {
     const char *rest = NULL;
     const struct area *area = area_of(path, &rest);
-    enum shape shape = area == &mirror_area ? covered_shape(tree->covered, path) : SHAPE_ABSENT;
+    enum shape shape = area == &mirror_area ? covered_shape(&tree->covered, path) : SHAPE_ABSENT;
     if (area == &control_area && text_after(rest, COVERED_DIRECTORY "/"))
-        return covered_shape(tree->covered, rest + sizeof COVERED_DIRECTORY);
+        return covered_shape(&tree->covered, rest + sizeof COVERED_DIRECTORY);
     if (shape == SHAPE_ABSENT && !is_never_there(tree, area, path))
         shape = area->shape(rest);
     if (shape == SHAPE_LINK && directories_contain(&tree->files, path))
@@ -82,7 +81,7 @@ bool tree_is_fixed(const char *path)
 /* What the covered directory holds stays visible. Under an ID, the sources go first. */
 static struct dbgfs_error *settle(const struct request *request, struct answer *answer)
 {
-    const int covered = request->tree->covered;
+    const struct covered *covered = &request->tree->covered;
     const char *rest = NULL;
     const struct area *area = area_of(request->path, &rest);
     const enum shape held = covered_shape(covered, request->path);
@@ -92,6 +91,8 @@ static struct dbgfs_error *settle(const struct request *request, struct answer *
     if (shape == SHAPE_DIRECTORY)
         return NULL;
     struct dbgfs_error *error = area->settle(request, rest, answer);
+    if (!error && answer->blob && area != &control_area)
+        error = scripts_check(request, answer->blob);
     /* gdb warns of a source file that is newer than its debug file. */
     if (area == &files_area || text_ends_with(rest, "/" READY_DEBUG) ||
         text_ends_with(rest, "/debuginfo"))
@@ -149,7 +150,7 @@ struct dbgfs_error *tree_list(struct tree *tree, const char *path, struct childr
     for (size_t i = 0; !*path && i < COUNT_OF(areas); i++)
         if (areas[i]->is_listed)
             children_add(children, areas[i]->name, SHAPE_DIRECTORY);
-    covered_list(tree->covered, path, children);
+    covered_list(&tree->covered, path, children);
     tidy(tree, path, children);
     return NULL;
 }

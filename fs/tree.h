@@ -45,6 +45,7 @@ struct request {
     const char *path;
     pid_t caller; /* The asking thread, or 0 if that cannot be told. */
     uid_t user;
+    gid_t group;
 };
 
 /* Fails with DBGFS_ABSENT if there is nothing at the path. Clear `answer` either way. */

@@ -5,6 +5,26 @@
 #include "format/debuglink.h"
 #include "format/elf_note.h"
 
+/* All that rustc embeds: the bare name of a script, which gdb finds on the host. */
+static const char rust_scripts[] = "\1gdb_load_rust_pretty_printers.py";
+
+static bool is_script(const struct elf *elf, const struct elf_section *section)
+{
+    char bytes[sizeof rust_scripts];
+    return text_equal(section->name, ".debug_gdb_scripts") &&
+           (section->size != sizeof bytes ||
+            dbgfs_failed(extent_read(elf->file, section->offset, bytes, sizeof bytes)) ||
+            memcmp(bytes, rust_scripts, sizeof bytes) != 0);
+}
+
+bool dbgfs_elf_has_scripts(const struct elf *elf)
+{
+    VECTOR_EACH(section, &elf->sections)
+        if (elf_section_has_bytes(section) && is_script(elf, section))
+            return true;
+    return false;
+}
+
 struct dbgfs_error *dbgfs_program_read(struct extent file, struct dbgfs_program *program)
 {
     AUTO_ELF struct elf elf = {0};
@@ -12,6 +32,7 @@ struct dbgfs_error *dbgfs_program_read(struct extent file, struct dbgfs_program 
     TRY(elf_build_id(&elf, &program->id));
     TRY(debuglink_read(&elf, &program->debuglink, &program->crc));
     TRY(supplement_link_read(&elf, &program->supplement));
+    program->has_scripts = dbgfs_elf_has_scripts(&elf);
     program->has_dwarf = elf_find(&elf, ".debug_info") != NULL;
     struct dbgfs_error *error = skeletons_read(&elf, &program->skeletons);
     if (!dbgfs_error_is_damage(error))

@@ -56,7 +56,7 @@ void dbgfs_resolver_close(struct dbgfs_resolver *resolver)
 
 bool dbgfs_resolver_rest(struct dbgfs_resolver *resolver)
 {
-    recent_release(&resolver->recent, 0);
+    recent_release(&resolver->recent);
     cache_enforce_limit(resolver->cache);
     AUTO_TEXTS struct texts work = {0};
     claims_describe(&resolver->claims, &work);

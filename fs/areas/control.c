@@ -42,7 +42,7 @@ static struct dbgfs_error *settle(const struct request *request, const char *res
 {
     const char *covered = text_after(rest, COVERED_DIRECTORY "/");
     if (covered)
-        return covered_settle(request->tree->covered, covered, answer);
+        return covered_settle(&request->tree->covered, covered, answer);
     if (request->user != getuid() && request->user != 0)
         return dbgfs_error_new(DBGFS_ABSENT, "the status is for the mount's owner alone");
     AUTO_CLOSE int fd = memfd_create("status", MFD_CLOEXEC);

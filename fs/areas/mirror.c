@@ -15,16 +15,6 @@ static enum shape shape(const char *rest)
     return !*rest || text_equal(rest, ".debug") ? SHAPE_DIRECTORY : SHAPE_LINK;
 }
 
-bool is_withheld(const struct request *request, const char *path)
-{
-    static const char *const scripts[] = {".py", ".pyc", ".scm", ".gdb", "gdbinit", "lldbinit"};
-    const char *name = path_base(path);
-    bool is_code = text_after(name, "libthread_db.so") && !text_ends_with(name, ".debug");
-    for (size_t i = 0; i < COUNT_OF(scripts); i++)
-        is_code |= text_ends_with(name, scripts[i]);
-    return is_code && !request->tree->options->trust;
-}
-
 static bool is_debug_name(const char *name)
 {
     return text_ends_with(name, ".debug") || text_ends_with(name, ".dbg");
@@ -90,8 +80,7 @@ static struct dbgfs_error *settle(const struct request *request, const char *res
         return error;
     AUTO_FREE char *absolute = text_format("/%s", rest);
     struct stat status;
-    if ((caller_sees(request, absolute, &status) && S_ISDIR(status.st_mode)) ||
-        (stat(absolute, &status) == 0 && S_ISDIR(status.st_mode))) {
+    if (caller_sees(request, absolute, &status) && S_ISDIR(status.st_mode)) {
         answer->shape = SHAPE_DIRECTORY;
         return NULL;
     }

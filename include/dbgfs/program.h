@@ -10,9 +10,13 @@ struct dbgfs_program {
     char *debuglink; /* Or NULL. */
     uint32_t crc;
     bool has_dwarf;
+    bool has_scripts;
     struct supplement_link supplement;
     struct skeletons skeletons; /* Those that could be read. */
 };
+
+/* Whether it holds or names scripts for gdb, other than Rust's printers on the host. */
+bool dbgfs_elf_has_scripts(const struct elf *elf);
 
 /* Clear `program`, which starts zeroed, either way. */
 struct dbgfs_error *dbgfs_program_read(struct extent file, struct dbgfs_program *program);

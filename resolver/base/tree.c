@@ -66,3 +66,21 @@ char *link_read(const char *path)
     const ssize_t size = readlink(path, target, sizeof target);
     return size > 0 ? memory_check(strndup(target, (size_t)size)) : NULL;
 }
+
+char *descriptor_path(int fd)
+{
+    AUTO_FREE char *link = text_format("/proc/self/fd/%d", fd);
+    return fd < 0 ? NULL : link_read(link);
+}
+
+bool path_is_public(const char *real, const char *mountpoint, int covered)
+{
+    AUTO_FREE char *parent = path_parent(real);
+    if (!*parent || text_equal(parent, real))
+        return true;
+    const char *below = covered >= 0 ? path_below(parent, mountpoint) : NULL;
+    struct stat status;
+    return fstatat(below ? covered : AT_FDCWD, below ? below : parent, &status, AT_EMPTY_PATH) ==
+               0 &&
+           status.st_mode & S_IXOTH && path_is_public(parent, mountpoint, covered);
+}

@@ -14,6 +14,15 @@ struct dbgfs_error *directory_names(int at, const char *path, struct texts *name
 /* Removes a directory with all that is in it, following no link and entering no mount. */
 void directory_remove(const char *path);
 
+/*
+ * Whether every user may enter each directory above a real path. Those from `mountpoint` down are
+ * looked at through the descriptor `covered`, unless that is -1.
+ */
+bool path_is_public(const char *real, const char *mountpoint, int covered);
+
+/* The path with links resolved, as the kernel has it for an open file; or NULL. */
+char *descriptor_path(int fd);
+
 /* A link's target, or NULL. */
 char *link_read(const char *path);
 

@@ -1,5 +1,6 @@
 #include "index/identify.h"
 
+#include "dbgfs/program.h"
 #include "format/debuglink.h"
 #include "format/elf_note.h"
 #include "format/gsym/gsym.h"
@@ -10,18 +11,6 @@
 #include "format/supplement/link.h"
 #include "format/supplement/merge.h"
 #include "store/labels.h"
-
-/* All that rustc embeds: the bare name of a script, which gdb finds on the host. */
-static const char rust_scripts[] = "\1gdb_load_rust_pretty_printers.py";
-
-static bool is_script(const struct elf *elf, const struct elf_section *section)
-{
-    char bytes[sizeof rust_scripts];
-    return text_equal(section->name, ".debug_gdb_scripts") &&
-           (section->size != sizeof bytes ||
-            dbgfs_failed(extent_read(elf->file, section->offset, bytes, sizeof bytes)) ||
-            memcmp(bytes, rust_scripts, sizeof bytes) != 0);
-}
 
 static unsigned roles_of_sections(const struct elf *elf)
 {
@@ -38,10 +27,8 @@ static unsigned roles_of_sections(const struct elf *elf)
             roles |= DBGFS_SYMBOLS;
         if (elf_section_is_compressed(section) || section->zdebug)
             roles |= DBGFS_UNREADY;
-        if (is_script(elf, section))
-            roles |= DBGFS_HAS_SCRIPTS;
     }
-    if (debuglink_leads_astray(elf))
+    if (dbgfs_elf_has_scripts(elf) || debuglink_leads_astray(elf))
         roles |= DBGFS_HAS_SCRIPTS;
     if (elf->sections.count == 0 && elf->segments.count > 0)
         roles |= DBGFS_EXECUTABLE;

@@ -80,29 +80,18 @@ static void add_line(struct texts *lines, const char *path, const char *text)
         VECTOR_PUSH(lines, text_format("%s: %s", path, text));
 }
 
-/* Whether every user can reach the directory that the file is really in. */
-static bool is_in_public(const struct source *source, const char *path)
+static bool is_withheld(const struct walk *walk, int parent, const char *name,
+                        const struct stat *status, bool came_by_link)
 {
-    const bool is_covered = !text_equal(source->state, source->name);
-    char *real =
-        is_covered ? text_copy(source->resolver->options->mountpoint) : realpath(path, NULL);
-    bool is_public = real != NULL;
-    while (is_public && !text_equal(real, "/")) {
-        AUTO_FREE char *child = real;
-        real = path_parent(child);
-        struct stat status;
-        is_public = stat(real, &status) == 0 && status.st_mode & S_IXOTH;
-    }
-    free(real);
-    return is_public;
-}
-
-static bool is_withheld(const struct walk *walk, const char *path, const struct stat *status,
-                        bool came_by_link)
-{
+    const struct dbgfs_resolver *resolver = walk->source->resolver;
+    if (!resolver->options->public_only)
+        return false;
     const mode_t needed = S_ISDIR(status->st_mode) ? S_IXOTH : S_IROTH;
-    return walk->source->resolver->options->public_only &&
-           (!(status->st_mode & needed) || (came_by_link && !is_in_public(walk->source, path)));
+    AUTO_CLOSE int fd = came_by_link ? openat(parent, name, O_PATH | O_CLOEXEC) : -1;
+    AUTO_FREE char *real = descriptor_path(fd);
+    return !(status->st_mode & needed) ||
+           (came_by_link &&
+            !(real && path_is_public(real, resolver->options->mountpoint, resolver->covered)));
 }
 
 static void add_file(struct walk *walk, const char *path, const struct stat *status)
@@ -165,7 +154,7 @@ static void visit(struct walk *walk, int parent, const char *name, const char *p
             add_line(&inventory->problems, path, strerror(errno));
         else if (is_link)
             add_line(&inventory->notes, path, "a link that leads nowhere");
-    } else if (is_withheld(walk, path, &status, is_link || depth == 0)) {
+    } else if (is_withheld(walk, parent, name, &status, is_link || depth == 0)) {
         add_line(&inventory->notes, path, "left out, since other users cannot read it");
     } else if (S_ISREG(status.st_mode)) {
         /* An empty file is how debuginfod's client remembers a miss. */

@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "source/site.h"
 
+#include <sys/param.h>
+
 enum {
-    IDLE_MS = 60000
+    MAX_FRESH_MS = 5000
 };
 
 /* In the order of trial. */
@@ -83,7 +85,6 @@ struct dbgfs_error *source_refresh(struct source *source)
     const unsigned epoch = catalog_epoch(resolver->catalog);
     if (asked_at < source->fresh_until && epoch == source->epoch)
         return NULL;
-    recent_release(&resolver->recent, IDLE_MS);
     CLEANUP(inventory_clear) struct inventory inventory = {0};
     source->kind->list(source, &inventory);
     const struct digest fingerprint = fingerprint_of(&inventory.roots);
@@ -98,7 +99,14 @@ struct dbgfs_error *source_refresh(struct source *source)
     source->fingerprint = fingerprint;
     source->epoch = epoch;
     source->listings++; /* Even if nothing changed: the cache may have been cleared. */
-    source->fresh_until = clock_ms() + fresh_ms;
+    /* Only a mount lasts long enough to follow changes, and it must not spend its time listing. */
+    const int64_t now = clock_ms();
+    if (source->kind->is_remote)
+        source->fresh_until = now + fresh_ms;
+    else if (resolver->options->mountpoint)
+        source->fresh_until = now + MAX(fresh_ms, MIN(2 * (now - asked_at), MAX_FRESH_MS));
+    else
+        source->fresh_until = INT64_MAX;
     return NULL;
 }
 

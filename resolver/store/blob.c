@@ -38,12 +38,6 @@ struct dbgfs_blob *dbgfs_blob_of_cached(int fd, uint64_t size, struct digest ide
     return blob;
 }
 
-static char *path_of(int fd)
-{
-    AUTO_FREE char *link = text_format("/proc/self/fd/%d", fd);
-    return link_read(link);
-}
-
 struct dbgfs_error *dbgfs_blob_of_source(int fd, struct dbgfs_blob **blob)
 {
     struct stat status;
@@ -54,7 +48,7 @@ struct dbgfs_error *dbgfs_blob_of_source(int fd, struct dbgfs_blob **blob)
     *blob = dbgfs_blob_of_cached(fd, (uint64_t)status.st_size, dbgfs_file_version(&status));
     (*blob)->is_source = true;
     (*blob)->opened = status;
-    (*blob)->path = path_of(fd);
+    (*blob)->path = descriptor_path(fd);
     return NULL;
 }
 
@@ -97,7 +91,7 @@ static bool same_time(struct timespec a, struct timespec b)
 static bool is_explained(struct dbgfs_blob *blob, const struct stat *now)
 {
     AUTO_FREE char *before = blob->path;
-    blob->path = path_of(blob->fd);
+    blob->path = descriptor_path(blob->fd);
     return now->st_nlink != blob->opened.st_nlink || now->st_mode != blob->opened.st_mode ||
            now->st_uid != blob->opened.st_uid || now->st_gid != blob->opened.st_gid ||
            (before && blob->path && !text_equal(before, blob->path));

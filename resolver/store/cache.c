@@ -8,9 +8,12 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/param.h>
+#include <sys/statvfs.h>
 
 enum {
-    BLOCK_SIZE = 512 /* The unit of st_blocks. */
+    BLOCK_SIZE = 512, /* The unit of st_blocks. */
+    LOW_SPACE = 1 << 30,
 };
 
 struct cache {
@@ -82,7 +85,7 @@ struct dbgfs_blob *cache_get(struct cache *cache, const struct digest *identity)
     if (fd < 0 || flock(fd, LOCK_SH) != 0)
         return NULL;
     uint64_t size = 0;
-    if (dbgfs_failed(seal_check(fd, false, &size))) {
+    if (dbgfs_failed(seal_check(fd, identity, false, &size))) {
         unlink(path);
         return NULL;
     }
@@ -104,34 +107,6 @@ static void sweep_drafts(struct cache *cache)
     if (!dbgfs_failed(directory_names(AT_FDCWD, cache->drafts, &names)))
         VECTOR_EACH(name, &names)
             remove_unless_open(cache->drafts, *name);
-}
-
-struct dbgfs_error *draft_start(struct cache *cache, struct draft *draft)
-{
-    if (!cache->swept)
-        sweep_drafts(cache);
-    while (!draft->path) {
-        AUTO_FREE char *path = path_join(cache->drafts, "XXXXXX");
-        AUTO_CLOSE int fd = mkostemp(path, O_CLOEXEC);
-        struct stat status;
-        if (fd < 0 && errno == ENOENT)
-            TRY(make_directories(cache)); /* Someone deleted the cache. */
-        else if (fd < 0 || flock(fd, LOCK_SH) != 0 || fstat(fd, &status) != 0)
-            return dbgfs_error_errno("cannot write to the cache in %s", cache->directory);
-        else if (status.st_nlink > 0) /* Else a sweep came before the lock. */
-            *draft = (struct draft){.path = TAKE(path), .fd = file_take(&fd)};
-    }
-    return NULL;
-}
-
-void draft_discard(struct draft *draft)
-{
-    if (!draft->path)
-        return;
-    unlink(draft->path);
-    close(draft->fd);
-    free(draft->path);
-    *draft = (struct draft){0};
 }
 
 static int least_recent_first(const void *a, const void *b)
@@ -177,23 +152,68 @@ static struct dbgfs_error *evict(struct cache *cache, int tally, uint64_t size, 
     return file_write(tally, 0, &usage->size, sizeof usage->size);
 }
 
+static uint64_t free_space(const struct cache *cache)
+{
+    struct statvfs disk;
+    return statvfs(cache->drafts, &disk) == 0 && disk.f_blocks > 0
+               ? (uint64_t)disk.f_bavail * disk.f_frsize
+               : UINT64_MAX / 2;
+}
+
 static struct dbgfs_error *account(struct cache *cache, uint64_t added)
 {
     AUTO_CLOSE int tally = -1;
     TRY(lock_tally(cache, &tally));
     uint64_t total = 0;
-    if (pread(tally, &total, sizeof total, 0) == sizeof total && (total += added) <= cache->limit)
+    const bool is_counted = pread(tally, &total, sizeof total, 0) == sizeof total;
+    total += added;
+    /* It leaves as much of the disk free as it takes, so that there is room for the next file. */
+    const uint64_t limit =
+        is_counted ? MIN(cache->limit, (total + free_space(cache)) / 2) : cache->limit;
+    if (is_counted && total <= limit)
         return file_write(tally, 0, &total, sizeof total);
-    /* Leave some room, so that the next file does not cost another listing. */
+    /* A little more goes, so that the next file does not cost another listing. */
     struct cache_usage usage;
-    return evict(cache, tally, cache->limit, cache->limit - cache->limit / 16, &usage);
+    return evict(cache, tally, limit, limit - limit / 16, &usage);
+}
+
+struct dbgfs_error *draft_start(struct cache *cache, struct draft *draft)
+{
+    if (!cache->swept)
+        sweep_drafts(cache);
+    /* Something else may have filled the disk since the last file was added. */
+    if (!draft->path && free_space(cache) < LOW_SPACE)
+        dbgfs_error_free(account(cache, 0));
+    while (!draft->path) {
+        AUTO_FREE char *path = path_join(cache->drafts, "XXXXXX");
+        AUTO_CLOSE int fd = mkostemp(path, O_CLOEXEC);
+        struct stat status;
+        if (fd < 0 && errno == ENOENT)
+            TRY(make_directories(cache)); /* Someone deleted the cache. */
+        else if (fd < 0 || flock(fd, LOCK_SH) != 0 || fstat(fd, &status) != 0)
+            return dbgfs_error_errno("cannot write to the cache in %s", cache->directory);
+        else if (status.st_nlink > 0) /* Else a sweep came before the lock. */
+            *draft = (struct draft){.path = TAKE(path), .fd = file_take(&fd)};
+    }
+    return NULL;
+}
+
+void draft_discard(struct draft *draft)
+{
+    if (!draft->path)
+        return;
+    unlink(draft->path);
+    close(draft->fd);
+    free(draft->path);
+    *draft = (struct draft){0};
 }
 
 struct dbgfs_error *draft_commit(struct cache *cache, struct draft *draft, struct digest identity,
                                  struct dbgfs_blob **blob)
 {
     uint64_t size = 0;
-    TRY(dbgfs_error_wrap(seal_write(draft->fd, draft->crc, &size), "%s", cache->directory));
+    TRY(dbgfs_error_wrap(seal_write(draft->fd, &identity, draft->crc, &size), "%s",
+                         cache->directory));
     AUTO_FREE char *path = blob_path(cache, &identity);
     struct stat status;
     if (fstat(draft->fd, &status) != 0)
@@ -228,7 +248,11 @@ struct dbgfs_error *cache_verify(struct cache *cache, struct texts *damaged)
         AUTO_FREE char *path = path_join(cache->blobs, *name);
         AUTO_CLOSE int fd = **name == '.' ? -1 : open(path, O_RDONLY | O_NOATIME | O_CLOEXEC);
         uint64_t size = 0;
-        if (fd >= 0 && dbgfs_failed(seal_check(fd, true, &size)) && unlink(path) == 0)
+        struct digest identity;
+        if (fd >= 0 &&
+            (!digest_parse(*name, &identity) ||
+             dbgfs_failed(seal_check(fd, &identity, true, &size))) &&
+            unlink(path) == 0)
             texts_add(damaged, path);
     }
     return NULL;

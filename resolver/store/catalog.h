@@ -17,6 +17,10 @@ struct catalog;
 /* Close `*catalog` either way. */
 struct dbgfs_error *catalog_open(const char *directory, struct catalog **catalog);
 void catalog_close(struct catalog *catalog);
+DEFINE_AUTO(struct catalog, catalog_close)
+
+/* Reads all of it, and starts afresh if it is damaged. */
+struct dbgfs_error *catalog_verify(struct catalog *catalog, bool *is_sound);
 
 /* Rises when the listing is lost and must be set again. */
 unsigned catalog_epoch(const struct catalog *catalog);

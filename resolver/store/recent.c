@@ -50,11 +50,9 @@ struct dbgfs_blob *recent_blob(struct recent *recent, const struct digest *key)
     return container && container->blob ? dbgfs_blob_hold(container->blob) : NULL;
 }
 
-void recent_release(struct recent *recent, int64_t idle_ms)
+void recent_release(struct recent *recent)
 {
-    const int64_t limit = clock_ms() - idle_ms;
     LOCK(&recent->lock);
     for (size_t i = 0; i < RECENT_COUNT; i++)
-        if (recent->containers[i].used_at <= limit)
-            dbgfs_blob_release(TAKE(recent->containers[i].blob));
+        dbgfs_blob_release(TAKE(recent->containers[i].blob));
 }

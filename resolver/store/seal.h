@@ -4,10 +4,12 @@
  */
 #pragma once
 
-#include "base/file.h"
+#include "base/digest.h"
 
 /* Seals the whole of `fd`, and gives its size without the seal. `crc` may be NULL if unknown. */
-struct dbgfs_error *seal_write(int fd, const uint32_t *crc, uint64_t *size);
+struct dbgfs_error *seal_write(int fd, const struct digest *identity, const uint32_t *crc,
+                               uint64_t *size);
 
 /* Checks the seal, and with `thorough` always the checksum. */
-struct dbgfs_error *seal_check(int fd, bool thorough, uint64_t *size);
+struct dbgfs_error *seal_check(int fd, const struct digest *identity, bool thorough,
+                               uint64_t *size);

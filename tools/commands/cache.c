@@ -1,22 +1,18 @@
 #include "command.h"
 
+#include "base/path.h"
 #include "base/printable.h"
 #include "store/cache.h"
 #include "store/catalog.h"
 
-static struct dbgfs_error *collect(struct cache *cache, bool all)
-{
-    struct catalog *catalog = NULL;
-    struct dbgfs_error *error = catalog_open(cache_directory(cache), &catalog);
-    if (!error)
-        error = catalog_collect(catalog, all);
-    catalog_close(catalog);
-    return error;
-}
-
-static struct dbgfs_error *verify(struct invocation *invocation, struct cache *cache)
+static struct dbgfs_error *verify(struct invocation *invocation, struct cache *cache,
+                                  struct catalog *catalog)
 {
     AUTO_TEXTS struct texts damaged = {0};
+    bool is_sound = false;
+    TRY(catalog_verify(catalog, &is_sound));
+    if (!is_sound)
+        VECTOR_PUSH(&damaged, path_join(cache_directory(cache), CATALOG_NAME));
     TRY(cache_verify(cache, &damaged));
     VECTOR_EACH(path, &damaged)
         say("%s: damaged, and removed; it will be made again", *path);
@@ -34,10 +30,12 @@ static struct dbgfs_error *run(struct invocation *invocation)
         fail_usage(invocation, "'%s' is not one of info, gc, verify and clear", action);
     AUTO(cache_close) struct cache *cache = NULL;
     TRY(cache_open(options->cache_directory, options->cache_limit, &cache));
+    AUTO(catalog_close) struct catalog *catalog = NULL;
+    TRY(catalog_open(cache_directory(cache), &catalog));
     if (text_equal(action, "verify"))
-        TRY(verify(invocation, cache));
+        TRY(verify(invocation, cache, catalog));
     if (collects)
-        TRY(collect(cache, is_clear));
+        TRY(catalog_collect(catalog, is_clear));
     struct cache_usage usage = {0};
     TRY(cache_trim(cache, is_clear ? 0 : collects ? options->cache_limit : UINT64_MAX, &usage));
     if (invocation->json)
