@@ -65,6 +65,12 @@ def test_line_names_several_sources_in_order_and_a_cache(tree, work, app, other,
     assert (work / "kept/blobs").is_dir() and not (work / "root/.cache").exists()
 
 
+def test_mount_all_leaves_a_mounted_line_alone(tree, symbols):
+    write("fstab", f"{symbols} {tree.path} fuse.dbgfs defaults 0 0\n")
+    mount("--all")
+    assert "already mounted" in mount("--all", "--verbose").stdout
+
+
 def test_password_of_a_url_is_not_in_the_table_of_mounts(tree):
     mount("-t", "fuse.dbgfs", "-o", "offline", "http://me:secret@127.0.0.1/store", tree.path)
     assert is_harmless(tree.path)
