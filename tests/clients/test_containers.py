@@ -94,6 +94,17 @@ def test_plain_files_do_not_outlast_a_kill(dbgfs, packed):
     assert eventually(lambda: not descendants() and not os.listdir(os.environ["TMPDIR"]))
 
 
+def test_only_the_first_core_of_a_file_opens_without_fuse(dbgfs, packed):
+    command = [*dbgfs.user.sandbox(NO_FUSE), dbgfs.program, "replay", packed.core.parent / "crash.tar.zst"]
+    assert "line of the scale" in run(*command, "--number=1", "--", *batch("gdb", [])).stdout
+    assert "--number needs FUSE" in only_message(run(*command, "--number=2", status=1))
+
+
+def test_absence_of_proc_is_named(dbgfs, packed):
+    machine = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", "/proc"]
+    assert "/proc is mounted" in run(*machine, dbgfs.program, "pack", "-o", "out", packed.core, status=1).stderr
+
+
 def test_command_that_names_no_program_cannot_do_without_fuse(dbgfs, symbols):
     result = run(*dbgfs.user.sandbox(NO_FUSE), dbgfs.program, "run", symbols, "--", "echo", "ran", status=1)
     assert "/dev/fuse" in only_message(result) and not result.stdout

@@ -1,9 +1,11 @@
 #include "launch/build_tree.h"
 
 #include "command.h"
+#include "dbgfs/program.h"
 #include "launch/namespace.h"
 
-bool build_tree_is_needed(enum client client, const struct dbgfs_program *program)
+/* Whether this client would miss some of the program's units below a debug directory. */
+static bool is_needed(enum client client, const struct dbgfs_program *program)
 {
     if (client == CLIENT_OTHER)
         return program->skeletons.count > 0;
@@ -43,8 +45,7 @@ void build_tree_show(enum client client, const struct texts *files, const char *
     struct showing showing = {.tree = tree};
     VECTOR_EACH(path, files) {
         AUTO_PROGRAM struct dbgfs_program program = {0};
-        if (dbgfs_failed(dbgfs_program_load(*path, &program)) ||
-            !build_tree_is_needed(client, &program))
+        if (dbgfs_failed(dbgfs_program_load(*path, &program)) || !is_needed(client, &program))
             continue;
         struct dbgfs_error *first = NULL;
         VECTOR_EACH(skeleton, &program.skeletons) {

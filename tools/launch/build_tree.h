@@ -3,10 +3,6 @@
 
 #include "base/text.h"
 #include "client.h"
-#include "dbgfs/program.h"
-
-/* Whether this client would miss some of the program's units below a debug directory. */
-bool build_tree_is_needed(enum client client, const struct dbgfs_program *program);
 
 /*
  * For the programs among `files`, enters a mount namespace in which each unit that is gone is a

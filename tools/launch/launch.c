@@ -56,12 +56,10 @@ static void read_command_line(struct launch *launch)
 static char *name_sysroot(const struct launch *launch)
 {
     const size_t number = launch->plan->number;
-    AUTO_FREE char *suffix = number ? text_format("%c%zu", SYSROOT_NUMBER_SIGN, number) : NULL;
+    AUTO_FREE char *suffix = number > 1 ? text_format("%c%zu", SYSROOT_NUMBER_SIGN, number) : NULL;
     char *path = text_format("%s/sysroot/" SYSROOT_FIRST "%s", launch->reach.tree, suffix ?: "");
-    if (!launch->reach.is_mounted) {
-        AUTO_FREE char *own = text_format("%s%s", path_base(launch->files.items[0]), suffix ?: "");
-        (void)!symlink(own, path);
-    }
+    if (!launch->reach.is_mounted)
+        (void)!symlink(path_base(launch->files.items[0]), path);
     return path;
 }
 
@@ -92,6 +90,9 @@ static struct dbgfs_error *set_up_debugger(struct launch *launch)
     const bool is_mounted = launch->reach.is_mounted;
     if (!is_mounted && !subjects->core && !subjects->program)
         return NULL;
+    if (!is_mounted && launch->plan->number > 1)
+        return dbgfs_error_new(DBGFS_LIMIT, "--number needs FUSE, which cannot be used here; "
+                                            "unpack the file, and replay that core with -s");
     AUTO_FREE char *sysroot = name_sysroot(launch);
     const struct session session = {launch->client, subjects,   launch->reach.tree,
                                     sysroot,        is_mounted, trust};

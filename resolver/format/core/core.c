@@ -197,7 +197,7 @@ static struct dbgfs_error *find_link_map(struct survey *survey)
     /* The entry is not known, or is that of a dynamic linker which was run as a command. */
     VECTOR_EACH(found, &survey->found)
         TRY(link_map_search(memory, found->module.dynamic, found->dynamic_size, &survey->links));
-    if (!survey->notes.entry || (program && program->has_header))
+    if (!survey->notes.entry || memory->segments.count == 0 || (program && program->has_header))
         return NULL;
 
     /* qemu-user leaves out a header that is mapped with code. The dynamic section follows that. */

@@ -56,6 +56,8 @@ struct dbgfs_error *root_open(const char *root, const char *path, int *fd, char 
     }
     AUTO_FREE char *link = link_to(found);
     *fd = open(link, O_RDONLY | O_CLOEXEC);
+    if (*fd < 0 && errno == ENOENT)
+        return dbgfs_error_new(DBGFS_SYSTEM, "%s: cannot be opened unless /proc is mounted", path);
     return *fd < 0 ? cannot_open(path) : NULL;
 }
 
