@@ -5,7 +5,8 @@
 #pragma once
 
 #include "dbgfs/resolver.h"
-#include "recording/source_files.h"
+#include "sourcecode/ends.h"
+#include "sourcecode/source_files.h"
 
 struct dbgfs_source_file {
     struct source_file named; /* Ambiguous also if two different files come to one place. */
@@ -16,6 +17,7 @@ struct dbgfs_source_file {
 struct dbgfs_sourcecode {
     struct dbgfs_file debug;
     VECTOR(struct dbgfs_source_file) files; /* Sorted by place, each place once. */
+    struct ends ends;                       /* The same, by the ends of their places. */
     /* Sorted: the directories that a path enters only to leave by "..", each with a final slash. */
     struct texts detours;
     struct dbgfs_blob *holder; /* Private. */

@@ -12,20 +12,16 @@ static void add_unstripped(void *debug_files, const char *hex, const struct dbgf
         VECTOR_PUSH((struct dbgfs_files *)debug_files, dbgfs_file_copy(file));
 }
 
-static bool ends_with_place(const char *path, const char *place)
-{
-    return text_ends_with(path, place) &&
-           (text_equal(path, place) || path[strlen(path) - strlen(place) - 1] == '/');
-}
-
 /* gdb also asks for a file by the end of its path, down to its base name. */
 static struct dbgfs_error *check_agreement(struct dbgfs_resolver *resolver,
                                            const struct dbgfs_sourcecode *code,
                                            const struct dbgfs_source_file *chosen,
                                            const struct dbgfs_source_text *text)
 {
-    VECTOR_EACH(file, &code->files) {
-        if (file == chosen || !ends_with_place(file->place, chosen->place))
+    const struct ends namesakes = ends_with(&code->ends, chosen->place);
+    VECTOR_EACH(namesake, &namesakes) {
+        const struct dbgfs_source_file *file = namesake->file;
+        if (file == chosen)
             continue;
         AUTO_SOURCE_TEXT struct dbgfs_source_text other = {0};
         bool agrees = false;

@@ -17,6 +17,7 @@ static void destroy(void *contents)
         free(file->place);
     }
     free(code->files.items);
+    free(code->ends.items);
     texts_clear(&code->detours);
     dbgfs_file_clear(&code->debug);
     free(code);
@@ -98,6 +99,8 @@ static void arrange(struct source_files *named, struct dbgfs_sourcecode *code)
         }
     }
     code->files.count = kept;
+    ends_add(&code->ends, code);
+    ends_sort(&code->ends);
 }
 
 struct dbgfs_error *dbgfs_sourcecode_open(struct dbgfs_resolver *resolver,

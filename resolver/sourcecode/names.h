@@ -1,7 +1,7 @@
 /* The names in a debug file's line tables. Reading them inflates its DWARF, so they are cached. */
 #pragma once
 
-#include "recording/source_files.h"
+#include "sourcecode/source_files.h"
 #include "state.h"
 
 /* `supplement` may be NULL. Clear `names`, which starts zeroed, either way. */

@@ -1,9 +1,7 @@
 #include "sourcecode/rivals.h"
 
 #include "base/path.h"
-#include "source/source.h"
 #include "sourcecode/builds.h"
-#include "store/labels.h"
 
 enum {
     MAX_WITNESSES = 16,
@@ -44,15 +42,13 @@ void guess_clear(struct guess *guess)
     free(guess->found_in);
 }
 
-/* A file of `code`, other than `except`, whose path shares at least `count` components. */
-static const struct dbgfs_source_file *claimant(const struct dbgfs_sourcecode *code,
-                                                const struct dbgfs_source_file *except,
-                                                const char *path, size_t count)
+/* The files whose places share at least `count` last components with `path`, and at least one. */
+static struct ends claimants(const struct ends *ends, const char *path, size_t count)
 {
-    VECTOR_EACH(file, &code->files)
-        if (file != except && shared_tail(file->place, path, &(size_t){0}) >= count)
-            return file;
-    return NULL;
+    const char *slash = strrchr(path, '/');
+    for (; count > 1 && slash; count--)
+        slash = memrchr(path, '/', (size_t)(slash - path));
+    return count > 1 ? (struct ends){0} : ends_with(ends, slash ? slash + 1 : path);
 }
 
 static bool tree_holds(const struct guess *guess, const struct dbgfs_file *debug)
@@ -76,9 +72,9 @@ struct dbgfs_error *guess_is_backed(const struct hunt *hunt, const struct guess 
         if (!rest || other == hunt->file ||
             (*other->named.path == '/') != (*hunt->file->named.path == '/'))
             continue;
-        AUTO_FREE char *path = text_format("%s%s", guess->found_in, rest);
-        if (rival && claimant(rival, NULL, path, shared_tail(rest, path, &(size_t){0})))
+        if (rival && ends_with(&rival->ends, rest).count > 0)
             continue;
+        AUTO_FREE char *path = text_format("%s%s", guess->found_in, rest);
         tried++;
         const struct dbgfs_key key = {
             .kind = DBGFS_KEY_MEMBER,
@@ -94,28 +90,6 @@ struct dbgfs_error *guess_is_backed(const struct hunt *hunt, const struct guess 
     return NULL;
 }
 
-struct census {
-    const struct hunt *hunt;
-    struct dbgfs_files debug_files;
-};
-
-static void census_clear(struct census *census)
-{
-    dbgfs_files_clear(&census->debug_files);
-}
-
-/* Reading all of a distribution's packages would take too long for a program of the user's own. */
-static void count_build(void *context, const char *hex, const struct dbgfs_file *file)
-{
-    (void)hex;
-    struct census *census = context;
-    const struct hunt *hunt = census->hunt;
-    if (file->roles & DBGFS_DWARF &&
-        (!install_path(file->name) || (install_path(hunt->code->debug.name) &&
-                                       !hunt->resolver->sources.items[file->source]->is_optional)))
-        VECTOR_PUSH(&census->debug_files, dbgfs_file_copy(file));
-}
-
 /* Whether the path means the same to every build. */
 static bool is_anchored(const struct dbgfs_source_file *file)
 {
@@ -123,36 +97,34 @@ static bool is_anchored(const struct dbgfs_source_file *file)
 }
 
 static struct dbgfs_error *check_rival(const struct hunt *hunt, const struct guess *guess,
-                                       const struct dbgfs_sourcecode *rival)
+                                       const struct end *rival)
 {
-    if (dbgfs_id_equal(&rival->debug.id, &hunt->code->debug.id))
-        return NULL;
-    const struct dbgfs_source_file *same =
-        is_anchored(hunt->file) ? dbgfs_sourcecode_at(rival, hunt->file->place) : NULL;
-    const struct dbgfs_source_file *other = claimant(rival, same, guess->file->name, guess->shared);
-    if (!other)
+    if (dbgfs_id_equal(&rival->code->debug.id, &hunt->code->debug.id) ||
+        (is_anchored(hunt->file) && text_equal(rival->file->place, hunt->file->place)))
         return NULL;
     bool is_backed = false;
-    TRY(guess_is_backed(hunt, guess, rival, &is_backed));
+    TRY(guess_is_backed(hunt, guess, rival->code, &is_backed));
     return is_backed ? NULL
                      : dbgfs_error_new(DBGFS_ABSENT, "%s: it may as well be %s of %s",
-                                       guess->file->origin, other->named.path, rival->debug.origin);
+                                       guess->file->origin, rival->file->named.path,
+                                       rival->code->debug.origin);
 }
 
 struct dbgfs_error *guess_check_rivals(const struct hunt *hunt, const struct guess *guess)
 {
-    const struct dbgfs_source_file *sibling =
-        claimant(hunt->code, hunt->file, guess->file->name, guess->shared + guess->is_whole);
-    if (sibling)
-        return dbgfs_error_new(DBGFS_ABSENT, "%s: it may as well be %s", guess->file->origin,
-                               sibling->named.path);
+    const char *path = guess->file->name;
+    const struct ends siblings =
+        claimants(&hunt->code->ends, path, guess->shared + guess->is_whole);
+    VECTOR_EACH(sibling, &siblings)
+        if (sibling->file != hunt->file)
+            return dbgfs_error_new(DBGFS_ABSENT, "%s: it may as well be %s", guess->file->origin,
+                                   sibling->file->named.path);
     if (guess->shared >= DISTINCTIVE || (guess->is_whole && is_anchored(hunt->file)))
         return NULL;
-    CLEANUP(census_clear) struct census census = {.hunt = hunt};
-    TRY(dbgfs_list(hunt->resolver, DBGFS_BY_ID, "", count_build, &census));
     AUTO_BUILDS struct builds *builds = NULL;
-    TRY(builds_open(hunt->resolver, &census.debug_files, &builds));
-    VECTOR_EACH(rival, builds)
-        TRY(check_rival(hunt, guess, *rival));
+    TRY(builds_open_rivals(hunt->resolver, &hunt->code->debug, &builds));
+    const struct ends rivals = claimants(&builds->ends, path, guess->shared);
+    VECTOR_EACH(rival, &rivals)
+        TRY(check_rival(hunt, guess, rival));
     return NULL;
 }

@@ -1,6 +1,6 @@
 #include "fixtures.h"
 
-#include "recording/source_files.h"
+#include "sourcecode/source_files.h"
 
 static int set_up(void **state)
 {

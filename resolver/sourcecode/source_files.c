@@ -1,4 +1,4 @@
-#include "recording/source_files.h"
+#include "sourcecode/source_files.h"
 
 #include "base/path.h"
 #include "format/split/root.h"

@@ -3,7 +3,7 @@
  * other file may be a source too, in a language not listed here or fed to a generator, so it
  * passes unless its place, name, mode or contents speak against it.
  */
-#include "recording/source_files.h"
+#include "sourcecode/source_files.h"
 
 #include "base/path.h"
 #include "format/core/root.h"
