@@ -280,7 +280,7 @@ static bool take_notice(struct prefetcher *prefetcher, struct notice *notice)
 static void *work(void *context)
 {
     struct prefetcher *prefetcher = context;
-    for (struct notice notice; take_notice(prefetcher, &notice);) {
+    for (struct notice notice = {0}; take_notice(prefetcher, &notice);) {
         struct batch batch = {.prefetcher = prefetcher};
         if (notice.files)
             add_files(
