@@ -55,7 +55,7 @@ def test_a_dead_server_is_reported_once(dbgfs, app):
 def test_ctrl_c_gives_the_prompt_back_during_a_download(dbgfs, app, server):
     stock(server.root, app)
     server.set_rules("trickle")
-    terminal = Terminal(*dbgfs.argv("run", server.url, "--", GDB, "-nx", "-q"))
+    terminal = Terminal("env", "TERM=xterm", *dbgfs.argv("run", server.url, "--", GDB, "-nx", "-q"))
     terminal.expect(r"\(gdb\) ")
     terminal.type(f"file {app.path}\n")
     terminal.expect(r"downloading: \d+ B of ")
