@@ -213,6 +213,16 @@ def test_libraries_built_from_one_relative_path_each_get_their_own_or_none(dbgfs
         assert [mount.read(f"{each.sources}/src/util.c") for each in builds] == expected
 
 
+def test_build_that_is_added_while_mounted_counts_as_a_rival(dbgfs):
+    (first, second), trees = twins()
+    aside = second.debug.rename("aside")
+    mount = dbgfs.mount("symbols", trees[0])
+    assert mount.read(f"{first.sources}/src/util.c") == first.texts["src/util.c"]
+    aside.rename(second.debug)
+    assert eventually(lambda: mount.debuginfo(second.id))
+    assert mount.read(f"{second.sources}/src/util.c") is None
+
+
 @pytest.mark.parametrize("client, start", [("gdb", ["break main", "run"]), ("lldb", [])])
 def test_debugger_never_lists_one_library_for_another(dbgfs, client, start):
     builds, trees = twins()

@@ -118,7 +118,7 @@ static void advise_on_reach(struct report *report, const struct dbgfs_module *mo
         if (!module->disk_path || access(path, F_OK) == 0)
             continue;
         const char *obstacle = graft_obstacle(path);
-        AUTO_FREE char *word = shell_word(module->path);
+        AUTO_FREE char *word = shell_word(module->disk_path);
         note(report,
              "readelf and LLVM's tools%s look for the units of %s only in its build tree "
              "(comp_dir), where %s is gone. %s%s. This writes a package for the clients that read "
