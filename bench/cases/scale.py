@@ -1,18 +1,19 @@
 """Very many packages, and very many IDs."""
 
 import random
+import shutil
 import statistics
 import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Callable, Iterator
+from typing import Iterator
 
 import debuginfod
-from commands import Failure, Sample, copy_out, run
+from commands import Failure, Sample, copy_out
 from harness import HEAP_WHEN_IDLE, Bench, Case, Row
 from synthetic import Template, numbered_id
-from tests.clients.support.archives import compress, tar
+from tests.clients.support.archives import compress, tar, tree
 
 PACKAGES = 10_000
 ARCHIVES = 1000
@@ -64,50 +65,45 @@ def write_archives(template: Template, directory: Path) -> None:
 
 
 def many_ids(bench: Bench) -> Iterator[Row]:
-    """a hit and a miss with 1,000,000 IDs in the catalog, against 1,000"""
-    template, chance = Template.kept_in(bench.inputs), random.Random(1)
+    """a hit and a miss with 1,000,000 IDs in the catalog, against 1,000; the large catalog is kept with the inputs"""
+    template, against = Template.kept_in(bench.inputs), "the same with 1,000"
     archives = bench.inputs.made("million", partial(write_archives, template))
-    many, few, against = bench.scratch / "many", bench.scratch / "few", "the same with 1,000"
-    many.mkdir()
-    (few / "archives").mkdir(parents=True)
-    run("cp", archives / "build0.tar.zst", few / "archives")
-    unread = {count: chance.sample(range(MEMBERS), MEMBERS) for count in [ARCHIVES, 1]}
+    homes = {"dbgfs": bench.inputs.made("million-catalog", lambda _: None), against: bench.scratch}
+    sources = {"dbgfs": archives, against: tree(bench.scratch / "one", {"build0.tar.zst": archives / "build0.tar.zst"})}
+    for side, home in homes.items():
+        with bench.mounted(home, sources[side]) as mount:
+            miss(mount, numbered_id(-1))
+            heap = bench.memory(mount, "RssAnon")
+        shutil.rmtree(home / "cache/blobs")
+        if side == "dbgfs":
+            yield Row("The daemon's heap, idle with 1,000,000 IDs", "the limit", heap, HEAP_WHEN_IDLE, "memory", 1)
 
-    def hit(mount: Path, count: int) -> None:
-        wanted = member_id(chance.randrange(count), unread[count].pop())
-        if (mount / path_of(wanted)).read_bytes() != template.file(wanted):
+    # Both sides are asked the same, and nothing twice, so that the kernel has no answer.
+    unasked = {side: random.Random(1).sample(range(MEMBERS), MEMBERS) for side in homes}
+    lookups = min(LOOKUPS, MEMBERS // (2 * bench.runs + 2) - 1)
+
+    def look_up(side: str, mount: Path, is_there: bool) -> float:
+        wanted, start = member_id(0 if is_there else ARCHIVES, unasked[side].pop()), time.perf_counter()
+        if not is_there:
+            miss(mount, wanted)
+        elif (mount / path_of(wanted)).read_bytes() != template.file(wanted):
             raise Failure(f"dbgfs has the wrong file for {wanted}")
-
-    def new_miss(mount: Path, _: int) -> None:
-        miss(mount, chance.randbytes(20).hex())
-
-    def seconds(action: Callable[[], None]) -> float:
-        start = time.perf_counter()
-        action()
         return time.perf_counter() - start
 
-    def running(action: Callable[[Path, int], None], mount: Path, count: int, _: Path) -> Sample:
-        repeats = min(LOOKUPS, MEMBERS // (2 * bench.runs + 2))
-        return Sample(statistics.median(seconds(partial(action, mount, count)) for _ in range(repeats)), "checked")
-
-    def starting(action: Callable[[Path, int], None], home: Path, source: Path, count: int, _: Path) -> Sample:
+    def first(side: str, is_there: bool, _: Path) -> Sample:
         start = time.perf_counter()
-        with bench.mounted(home, source) as mount:
-            action(mount, count)
+        with bench.mounted(homes[side], sources[side]) as mount:
+            look_up(side, mount, is_there)
             return Sample(time.perf_counter() - start, "checked")
 
-    with bench.mounted(many, archives) as large, bench.mounted(few, few / "archives") as small:
-        slow, quick = seconds(partial(new_miss, large, 0)), seconds(partial(new_miss, small, 0))
-        yield Row("Indexing 1,000,000 IDs: the time for each 1,000", against, slow / ARCHIVES, quick)
-        for name, action in [("hit", hit), ("miss", new_miss)]:
-            comparison = bench.compare({"dbgfs": partial(running, action, large, ARCHIVES),
-                                        against: partial(running, action, small, 1)})
-            yield comparison.row(f"A {name} with 1,000,000 IDs in the catalog", against, 0.5)
-        yield Row("The daemon's heap, idle after indexing 1,000,000 IDs", "the limit",
-                  bench.memory(large, "RssAnon"), HEAP_WHEN_IDLE, "memory", 1)
-    for name, action in [("hit", hit), ("miss", new_miss)]:
-        comparison = bench.compare({"dbgfs": partial(starting, action, many, archives, ARCHIVES),
-                                    against: partial(starting, action, few, few / "archives", 1)})
+    def later(side: str, is_there: bool, _: Path) -> Sample:
+        with bench.mounted(homes[side], sources[side]) as mount:
+            return Sample(statistics.median(look_up(side, mount, is_there) for _ in range(lookups)), "checked")
+
+    for name, is_there in [("hit", True), ("miss", False)]:
+        comparison = bench.compare({side: partial(later, side, is_there) for side in homes})
+        yield comparison.row(f"A {name} with 1,000,000 IDs in the catalog", against, 0.5)
+        comparison = bench.compare({side: partial(first, side, is_there) for side in homes})
         yield comparison.row(f"Mounting, and a first {name}, with 1,000,000 IDs in the catalog", against)
 
 
