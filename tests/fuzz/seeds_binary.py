@@ -62,6 +62,12 @@ def package(compiler, flags):
     return path
 
 
+def gsym_of(program):
+    path = output_for(program, ".gsym")
+    run(llvm("llvm-gsymutil"), "--quiet", f"--convert={program}", f"--out-file={path}")
+    return path
+
+
 def library(compiler=GCC):
     return linked(compiler, link="-shared -soname libbox.so -rpath $ORIGIN")
 
@@ -118,6 +124,7 @@ def elf():
     yield [core(executable), copied(executable, "--strip-sections")]
     yield [core(library()), copied(library(), "--strip-sections")]
     yield [next(merge())[0]]
+    yield [gsym_of(program)]
     yield [macho("arm64").debug]
 
 

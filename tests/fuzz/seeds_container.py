@@ -57,6 +57,14 @@ def stored_recording():
     return b"".join(frames) + struct.pack("<II", 0x184D2A5E, len(table)) + table
 
 
+def numbered_rpm():
+    """With the payload that rpm writes if a file is over 4 GiB: each member has only its number."""
+    package = packages.rpm(FILES, "w.ufdio")
+    members = [f"07070X{number:08x}\0\0".encode() + data + bytes(-len(data) % 4)
+               for number, data in enumerate(FILES.values())]
+    return package[: package.index(b"070701")] + b"".join(members) + b"070701" + bytes(8)
+
+
 def universal():
     thin = struct.pack("<8I", 0xFEEDFACF, 0x100000C, 0, 2, 1, 24, 0, 0) + struct.pack("<II16s", 27, 24, b"identity")
     places = [struct.pack(">5I", 0x100000C, i, 48 + i * len(thin), len(thin), 0) for i in range(2)]
@@ -81,6 +89,7 @@ def container():
         deb(LINKED),
         packages.rpm(HARD_LINKED, "w.ufdio"),
         packages.rpm(LINKED),
+        numbered_rpm(),
         universal(),
         RECORDING,
         stored_recording(),
@@ -105,6 +114,9 @@ def source():
     paths = "\n".join(f"sysroot/archive/{name}" for name in ["", ".dbgfs/notes", ".dbgfs/core", "bin/app"])
     yield [paths, stored_recording()]
     yield [paths, archives.cpio({"core": core(crashed), "bin/app": copied(crashed, "--strip-all")})]
+    needed = linked(GCC, link="-shared -soname a")
+    needy = linked(GCC, link=f"-e main --dynamic-linker /ld-musl-x.so -rpath $ORIGIN/image/blobs/s {needed}")
+    yield ["", copied(needy, "--strip-sections"), "", "", "", copied(needed, "--strip-sections")]
 
     paths = "sysroot\nsysroot/image\nsysroot/image/bin\nsysroot/image/bin/app\nsysroot/image@2/lib"
     lower = archives.cpio({"bin/app": b"1", "bin/old": b"2", "lib": Symlink("bin")})

@@ -2,11 +2,10 @@
 
 import struct
 
-from seeds_binary import GCC, linked, output_for
+from seeds_binary import GCC, gsym_of, linked
 from seeds_container import manifest
 from support import elf
 from support.archives import compress
-from support.commands import llvm, run
 
 ID = "0123456789abcdef0123456789abcdef01234567"
 
@@ -57,8 +56,7 @@ def text():
 
 def symbolize():
     program = linked(GCC)
-    gsym = output_for(program, ".gsym")
-    run(llvm("llvm-gsymutil"), "--quiet", f"--convert={program}", f"--out-file={gsym}")
+    gsym = gsym_of(program)
     known, id = elf.symbols(program), elf.build_id(program)
     main, measure = known["main"], known["_ZN6shapes7measureEi"]
     addresses = "".join(f"{address:#x}\n" for address in range(min(main, measure), max(main, measure) + 64, 5))

@@ -1,11 +1,12 @@
 /*
- * Paths to look up, a line each, then the files of two sources: an archive, and an image's
- * directory. It takes the whole way from a path to its bytes, offline and with a new cache.
+ * Paths to look up, a line each, then the files of two sources: an archive or program, and an
+ * image's directory. It takes the whole way from a path to its bytes, offline and with a new cache.
  */
 #include "fuzz.h"
 
 #include "base/path.h"
 #include "base/tree.h"
+#include "format/core/libraries.h"
 #include "tree.h"
 
 #include <fcntl.h>
@@ -73,5 +74,7 @@ void fuzz(const struct parts *input)
     VECTOR_PUSH(&options.sources, path_join(top, "image"));
     look_up_all(input->texts[0], &options);
     texts_clear(&options.sources);
+    AUTO_LIBRARIES struct libraries libraries = {0};
+    dbgfs_error_free(libraries_find("/archive", &(struct library_search){.root = top}, &libraries));
     directory_remove(top);
 }

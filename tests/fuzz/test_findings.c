@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include "crafted.h"
+#include "format/core/core.h"
 #include "format/debuglink.h"
 #include "format/elf_note.h"
 #include "format/elf_write.h"
@@ -216,6 +217,24 @@ static void an_index_whose_slots_share_one_large_unit_is_cut_short(void **state)
     assert_fails(TAKE(units.problems.items[0]), DBGFS_LIMIT, "overlap");
 }
 
+static void a_core_with_an_entry_point_and_no_memory_is_read(void **state)
+{
+    (void)state;
+    const struct __attribute__((packed)) {
+        Elf64_Nhdr header;
+        char owner[8];
+        uint64_t type, value;
+    } note = {{sizeof "CORE", 16, NT_AUXV}, "CORE", AT_ENTRY, 0x1000};
+    AUTO_CRAFTED struct crafted crafted = {.header.e_type = ET_CORE};
+    const uint64_t offset = crafted_add(&crafted, "note", &note, sizeof note)->sh_offset;
+    VECTOR_PUSH(&crafted.segments,
+                (Elf64_Phdr){.p_type = PT_NOTE, .p_offset = offset, .p_filesz = sizeof note});
+    assert_ok(crafted_open(&crafted));
+    AUTO_CORE struct core core = {0};
+    assert_ok(core_read(&crafted.elf, &core));
+    assert_int_equal(core.modules.count, 1);
+}
+
 static void assert_keeps_failing(struct segment segment, const void *bytes, size_t size,
                                  enum dbgfs_error_code code, const char *cause)
 {
@@ -267,6 +286,7 @@ int main(void)
         cmocka_unit_test(a_padded_or_compressed_debuglink_hides_nothing),
         cmocka_unit_test(a_long_name_that_units_share_is_not_read_to_its_end),
         cmocka_unit_test(an_index_whose_slots_share_one_large_unit_is_cut_short),
+        cmocka_unit_test(a_core_with_an_entry_point_and_no_memory_is_read),
         cmocka_unit_test(a_bad_distance_near_the_end_of_zlib_data_stops_the_decoder),
         cmocka_unit_test(a_window_past_the_limit_is_refused),
     };
