@@ -3,6 +3,7 @@
 #include "area.h"
 #include "base/parallel.h"
 #include "base/tree.h"
+#include "mounts.h"
 #include "operations.h"
 
 #include <errno.h>
@@ -117,6 +118,15 @@ static void wait_for_end(const struct service *service, const struct loop *loop,
         continue;
 }
 
+/* Not libfuse's way, which closes the device while its threads may still reply on it. */
+static void unmount(const char *mountpoint, struct fuse_session *session)
+{
+    struct pollfd device = {.fd = fuse_session_fd(session)};
+    const bool is_gone = poll(&device, 1, 0) > 0 && device.revents & POLLERR;
+    if (!is_gone && !text_after(mountpoint, "/dev/fd/"))
+        dbgfs_error_free(mount_remove(mountpoint, true));
+}
+
 /* -1 if there is nothing in it to keep visible. */
 static int open_covered(const char *mountpoint)
 {
@@ -151,6 +161,7 @@ struct dbgfs_error *serve(const struct service *service)
     pthread_t thread;
     struct dbgfs_error *error = waits_start(&fs.waits, rest, resolver);
     if (!error && !(error = thread_start(&thread, run_loop, &loop))) {
+        pthread_detach(thread);
         if (service->on_ready)
             service->on_ready(service->context, resolver);
         if (service->expected)
@@ -159,7 +170,7 @@ struct dbgfs_error *serve(const struct service *service)
     }
     fuse_set_log_func(ignore_log);
     fuse_session_exit(loop.session);
-    fuse_session_unmount(loop.session);
+    unmount(options->mountpoint, loop.session);
     TRY(error);
     if (service->on_end)
         service->on_end(service->context);

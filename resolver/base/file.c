@@ -157,6 +157,18 @@ struct dbgfs_error *file_sink(void *context, const void *bytes, size_t size)
     return NULL;
 }
 
+struct dbgfs_error *sparse_file_sink(void *context, const void *bytes, size_t size)
+{
+    struct file_position *position = context;
+    const char *start = bytes;
+    if (size == 0 || *start != 0 || memcmp(start, start + 1, size - 1) != 0)
+        return file_sink(position, bytes, size);
+    position->offset += size;
+    return ftruncate(position->fd, (off_t)position->offset) == 0
+               ? NULL
+               : dbgfs_error_errno("cannot write");
+}
+
 struct dbgfs_error *buffer_sink(void *context, const void *bytes, size_t size)
 {
     buffer_append(context, bytes, size);

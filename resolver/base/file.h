@@ -94,6 +94,8 @@ struct file_position {
 };
 
 byte_sink file_sink;
+/* The same at the end of a file, with holes for pieces of zeros, which are most of many a core. */
+byte_sink sparse_file_sink;
 byte_sink buffer_sink;
 
 /* Reads a file whose size is not known beforehand, as under /proc, and adds a NUL after it. */

@@ -19,18 +19,11 @@ struct unpacking {
     struct file_position position;
 };
 
-/* Leaves holes for runs of zeros, which are most of many a core. */
-static struct dbgfs_error *sparse_sink(void *context, const void *bytes, size_t size)
+static struct dbgfs_error *take_bytes(void *context, const void *bytes, size_t size)
 {
     struct unpacking *unpacking = context;
-    const char *start = bytes;
     unpacking->resolver->unpacked_bytes += size;
-    if (size == 0 || *start != 0 || memcmp(start, start + 1, size - 1) != 0)
-        return file_sink(&unpacking->position, bytes, size);
-    unpacking->position.offset += size;
-    return ftruncate(unpacking->position.fd, (off_t)unpacking->position.offset) == 0
-               ? NULL
-               : dbgfs_error_errno("cannot write");
+    return sparse_file_sink(&unpacking->position, bytes, size);
 }
 
 static struct dbgfs_error *unpack_entry(struct dbgfs_resolver *resolver, struct unpacker *unpacker,
@@ -39,7 +32,7 @@ static struct dbgfs_error *unpack_entry(struct dbgfs_resolver *resolver, struct 
     AUTO_DRAFT struct draft draft = {0};
     TRY(draft_start(resolver->cache, &draft));
     struct unpacking unpacking = {resolver, {draft.fd, 0}};
-    struct dbgfs_error *error = unpacker_pour(unpacker, sparse_sink, &unpacking);
+    struct dbgfs_error *error = unpacker_pour(unpacker, take_bytes, &unpacking);
     /* What there is of a core or an archive is still worth having. */
     if (file->roles & (DBGFS_CORE | DBGFS_CONTAINER))
         dbgfs_error_catch(&error, DBGFS_TRUNCATED);

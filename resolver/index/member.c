@@ -109,9 +109,11 @@ static struct dbgfs_error *unpack(struct spooling *spooling, struct unpacker *un
     *content = sniff(head->items, head->count).content;
     const bool is_read = identify_reads(*content) || content_is_container(*content);
     const uint64_t stated = entry->size == SIZE_UNKNOWN ? 0 : entry->size;
-    /* Passing a member of a stream means decoding it. A core is mostly zeros, and no bomb. */
-    if (is_read || stated > MAX_FILE_SIZE ||
-        (unpacker->stream && !entry->is_sparse && *content != CONTENT_CORE))
+    /* Passing a member of a stream means decoding it. */
+    const bool is_decoded = is_read || (unpacker->stream && !entry->is_sparse);
+    if (is_decoded && *content == CONTENT_CORE && stream_is_fast(unpacker->stream))
+        TRY(budget_spend_core(&spooling->scan->budget, stated));
+    else if (is_decoded || stated > MAX_FILE_SIZE)
         TRY(pay_up_to(spooling, stated));
     if (!is_read)
         return NULL;

@@ -7,6 +7,10 @@
 #include "source/source.h"
 #include "store/labels.h"
 
+enum {
+    LEAST_SHARE = 16
+};
+
 struct search {
     struct quest *quest;
     bool is_current;
@@ -181,7 +185,9 @@ struct sweep {
 static struct dbgfs_error *sweep_one(void *context, size_t index)
 {
     const struct sweep *sweep = context;
-    if (!sweep->search->quest->is_found)
+    /* Listing the roots costs as much as surveying a few, so many lookups take few listings. */
+    if (!sweep->search->quest->is_found ||
+        (sweep->depth == DEPTH_SURVEY && index < sweep->roots.count / LEAST_SHARE))
         index_or_note(sweep->search, &sweep->roots.items[index], sweep->depth, false);
     return NULL;
 }

@@ -2,6 +2,8 @@
 
 #include "base/parallel.h"
 
+#include <sys/param.h>
+
 enum {
     MEMORY_SIZE = 48 << 20 /* Shared among the scans that run at once. */
 };
@@ -16,8 +18,11 @@ static struct dbgfs_error *write_to_disk(struct spool *spool, uint64_t offset, c
                                          size_t size)
 {
     TRY(draft_start(spool->cache, &spool->draft));
-    return dbgfs_error_wrap(file_write(spool->draft.fd, offset, bytes, size), "%s",
-                            cache_directory(spool->cache));
+    /* What an earlier member left must be overwritten. Beyond that, zeros take no room. */
+    byte_sink *sink = offset < spool->disk_size ? file_sink : sparse_file_sink;
+    spool->disk_size = MAX(spool->disk_size, offset + size);
+    return dbgfs_error_wrap(sink(&(struct file_position){spool->draft.fd, offset}, bytes, size),
+                            "%s", cache_directory(spool->cache));
 }
 
 static struct dbgfs_error *move_to_disk(struct spool *spool)
@@ -55,6 +60,7 @@ struct dbgfs_error *spool_keep(struct spool *spool, const struct digest *identit
     /* The draft is overwritten by each member rather than emptied, which spares new pages. */
     if (ftruncate(spool->draft.fd, (off_t)spool->size) != 0)
         return dbgfs_error_errno("%s", spool->draft.path);
+    spool->disk_size = 0;
     return draft_commit(spool->cache, &spool->draft, *identity, NULL);
 }
 

@@ -9,6 +9,7 @@ struct spool {
     struct preloaded memory;
     struct draft draft;
     uint64_t size;
+    uint64_t disk_size; /* Of the draft. */
     bool is_on_disk;
 };
 

@@ -3,6 +3,7 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <sys/param.h>
@@ -127,6 +128,7 @@ static struct dbgfs_error *read_header(struct state *state, struct archive_entry
     struct unpacker *unpacker = state->unpacker;
     for (;;) {
         const locale_t saved = uselocale(state->utf8);
+        errno = 0; /* libarchive exits if a name does not convert while errno is ENOMEM. */
         int result = archive_read_next_header(state->archive, header);
         uselocale(saved);
         /* Another tar file may follow the zero blocks that end one, but so may a signature. */

@@ -17,7 +17,7 @@ enum {
 struct budget budget_for(uint64_t source_size)
 {
     const int64_t size = (int64_t)MIN(source_size, INT64_MAX / MAX_EXPANSION / 2);
-    return (struct budget){MAX(FREE_BYTES, MAX_EXPANSION * size),
+    return (struct budget){MAX(FREE_BYTES, MAX_EXPANSION * size), MAX_FILE_SIZE,
                            MIN(MAX(FREE_MEMBERS, size / BYTES_PER_MEMBER), MAX_MEMBERS)};
 }
 
@@ -30,6 +30,14 @@ struct dbgfs_error *budget_spend_bytes(struct budget *budget, uint64_t size)
                ? NULL
                : dbgfs_error_new(DBGFS_LIMIT,
                                  "unpacks to over 1000 times its size, and over 8 GiB");
+}
+
+struct dbgfs_error *budget_spend_core(struct budget *budget, uint64_t size)
+{
+    if (size > (uint64_t)budget->core_bytes)
+        return budget_spend_bytes(budget, size);
+    budget->core_bytes -= (int64_t)size;
+    return NULL;
 }
 
 struct dbgfs_error *budget_spend_member(struct budget *budget, size_t names_size)

@@ -172,6 +172,12 @@ uint64_t stream_checked(const struct stream *stream)
     return stream->checked;
 }
 
+bool stream_is_fast(const struct stream *stream)
+{
+    const enum codec codec = stream->segments.items[0].codec;
+    return codec == CODEC_GZIP || codec == CODEC_ZSTD || codec == CODEC_LZ4;
+}
+
 bool stream_is_nearly_done(const struct stream *stream)
 {
     return stream->current + 1 >= stream->segments.count && stream->chunk &&
@@ -182,9 +188,7 @@ struct dbgfs_error *stream_confirm(struct stream *stream, bool always)
 {
     if (!stream->chunk)
         return NULL;
-    const enum codec codec = stream->segments.items[0].codec;
-    const bool is_fast = codec == CODEC_GZIP || codec == CODEC_ZSTD || codec == CODEC_LZ4;
-    if (!always && stream->chunk->input_left > (is_fast ? NEAR_FAST : NEAR_SLOW))
+    if (!always && stream->chunk->input_left > (stream_is_fast(stream) ? NEAR_FAST : NEAR_SLOW))
         return NULL;
     const uint64_t give_up = stream->position + MAX_CONFIRMED;
     do {

@@ -30,6 +30,9 @@ bool stream_abandon_block(struct stream *stream);
 /* Checksums have held for all that was read before this offset. */
 uint64_t stream_checked(const struct stream *stream);
 
+/* Whether its codec decodes at about a gigabyte a second. */
+bool stream_is_fast(const struct stream *stream);
+
 /* Whether so little is left that reading it all costs about as much as confirming. */
 bool stream_is_nearly_done(const struct stream *stream);
 

@@ -9,6 +9,7 @@ enum {
     PIECE_SIZE = 256 << 10,
     TAR_BLOCK_SIZE = 512,
     MAX_GAP = 256 << 20,
+    READ_AHEAD = 256 << 10, /* Of a format, which may look like a gap. */
 };
 
 /* In the order of trial. */
@@ -75,11 +76,15 @@ struct dbgfs_error *unpacker_next(struct unpacker *unpacker, struct entry *entry
         unpacker->is_between_members = true;
         TRY(unpacker->format->next(unpacker, entry, &is_skipped));
         unpacker->is_between_members = false;
-        if (unpacker->stream && entry->name && !is_skipped && !entry->link &&
-            entry->size != SIZE_UNKNOWN)
-            unpacker->member_end = stream_position(unpacker->stream) + entry->size;
-        else if (unpacker->stream)
-            unpacker->member_end = stream_position(unpacker->stream);
+        if (unpacker->stream) {
+            const uint64_t position = stream_position(unpacker->stream);
+            const bool has_bytes =
+                entry->name && !is_skipped && !entry->link && entry->size != SIZE_UNKNOWN;
+            const uint64_t gap = position - MIN(position, unpacker->member_end);
+            unpacker->member_end = position + (has_bytes ? entry->size : 0);
+            if (unpacker->budget && gap > READ_AHEAD)
+                TRY(budget_spend_bytes(unpacker->budget, gap));
+        }
         if (unpacker->budget && entry->name)
             TRY(budget_spend_member(unpacker->budget,
                                     strlen(entry->name) + (entry->link ? strlen(entry->link) : 0)));
