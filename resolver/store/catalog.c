@@ -5,7 +5,7 @@
 #include "format/sniff.h"
 
 /* Raise it when the tables change, or what indexing puts in them. */
-#define VERSION 3
+#define VERSION 4
 
 /*
  * A node's `trail` is its origin after the root's path. It and `name` are empty for a root, and for

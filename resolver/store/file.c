@@ -26,7 +26,12 @@ struct digest dbgfs_member_key(const struct digest *container, uint64_t ordinal)
     struct hasher hasher = hasher_start();
     hasher_add(&hasher, container, sizeof *container);
     hasher_add_number(&hasher, ordinal);
-    return hasher_finish(&hasher);
+    struct digest key = hasher_finish(&hasher);
+    /* Members of one container sort together, so indexing it changes few pages of the catalog. */
+    const uint32_t place = htobe32((uint32_t)ordinal);
+    memcpy(key.bytes, container->bytes + sizeof key.bytes - sizeof place, sizeof place);
+    memcpy(key.bytes + sizeof place, &place, sizeof place);
+    return key;
 }
 
 void dbgfs_files_clear(struct dbgfs_files *files)

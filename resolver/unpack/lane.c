@@ -9,7 +9,8 @@ enum {
 
 struct lane {
     struct decoder *decoder;
-    bool started;
+    uint64_t decoded;
+    uint64_t expected_end;
     bool ended;
     bool has_thread;
     pthread_t thread;
@@ -40,12 +41,12 @@ struct lane *lane_create(const struct segment *segment)
 
 static struct chunk *decode(struct lane *lane)
 {
-    const size_t capacity = lane->started ? CHUNK_SIZE : FIRST_CHUNK_SIZE;
+    const size_t capacity = lane->decoded > 0 ? CHUNK_SIZE : FIRST_CHUNK_SIZE;
     struct chunk *chunk = memory_allocate(sizeof *chunk + capacity);
     chunk->next = NULL;
     chunk->error = decoder_read(lane->decoder, chunk->bytes, capacity, &chunk->size);
     chunk->input_left = decoder_input_left(lane->decoder);
-    lane->started = true;
+    lane->decoded += chunk->size;
     lane->ended = chunk->is_last = chunk->error || chunk->size < capacity;
     return chunk;
 }
@@ -58,7 +59,8 @@ static bool enqueue(struct lane *lane, struct chunk *chunk)
     lane->end = &chunk->next;
     lane->queued += chunk->size;
     pthread_cond_broadcast(&lane->changed);
-    while (!lane->ended && !lane->stopping && lane->queued >= lane->ahead)
+    while (!lane->ended && !lane->stopping &&
+           lane->queued >= (lane->decoded < lane->expected_end ? lane->ahead : 1))
         pthread_cond_wait(&lane->changed, &lane->lock);
     return !lane->ended && !lane->stopping;
 }
@@ -70,11 +72,12 @@ static void *run(void *lane)
     return NULL;
 }
 
-void lane_run_ahead(struct lane *lane, size_t size)
+void lane_run_ahead(struct lane *lane, size_t size, uint64_t end)
 {
     if (lane->has_thread || lane->ended)
         return;
     lane->ahead = size;
+    lane->expected_end = end;
     lane->has_thread = !dbgfs_failed(thread_start(&lane->thread, run, lane));
 }
 

@@ -19,8 +19,8 @@ struct lane;
 struct lane *lane_create(const struct segment *segment);
 void lane_destroy(struct lane *lane);
 
-/* From now on, decodes up to `size` bytes ahead of the reader. */
-void lane_run_ahead(struct lane *lane, size_t size);
+/* From now on, decodes up to `size` bytes ahead of the reader, and past `end` only on demand. */
+void lane_run_ahead(struct lane *lane, size_t size, uint64_t end);
 
 /* The caller frees the chunk, and asks for none after the last. */
 struct chunk *lane_next(struct lane *lane);

@@ -74,10 +74,12 @@ static void run_ahead(struct stream *stream)
     const size_t count = stream->segments.count;
     if (stream->position < SOLO_SIZE)
         return;
-    const size_t end = count == 1 ? 1 : stream->current + MIN(parallel_width(), MAX_LANES);
-    for (size_t i = stream->current; i < MIN(end, count); i++)
+    /* With an end in sight, one more lane keeps every core busy until then. */
+    const size_t lanes = MIN(parallel_width() + (stream->expected_end != UINT64_MAX), MAX_LANES);
+    for (size_t i = stream->current; i < MIN(stream->current + lanes, count); i++)
         if (stream->starts[i] < stream->expected_end)
-            lane_run_ahead(lane_of(stream, i), count == 1 ? STREAM_AHEAD : BLOCK_AHEAD);
+            lane_run_ahead(lane_of(stream, i), count == 1 ? STREAM_AHEAD : BLOCK_AHEAD,
+                           stream->expected_end - stream->starts[i]);
 }
 
 /* Makes sure of unused bytes, unless the current segment has no more. */
