@@ -18,9 +18,9 @@ bool is_withheld(const struct request *request, const char *path)
 static bool is_trusting_gdb(const struct request *request)
 {
     enum client client = CLIENT_OTHER;
-    return caller_client(request, &client) && client_is_gdb(client) &&
-           caller_sees(request, DBGFS_SYSTEM_DIRECTORY "/" DBGFS_CONTROL_DIRECTORY,
-                       &(struct stat){0});
+    return caller_sees(request, DBGFS_SYSTEM_DIRECTORY "/" DBGFS_CONTROL_DIRECTORY,
+                       &(struct stat){0}) &&
+           caller_client(request, &client) && client_is_gdb(client);
 }
 
 /* The files that gdb reads most, which are known to have no scripts. */

@@ -55,7 +55,9 @@ void isal_inflate_init(struct inflate_state *state)
 int isal_inflate(struct inflate_state *state)
 {
     z_stream *stream = &inflater_of(state)->stream;
-    const int window = MAX_WBITS + (state->crc_flag == ISAL_GZIP ? GZIP_WRAPPER : 0);
+    const int window = state->crc_flag == ISAL_DEFLATE
+                           ? -MAX_WBITS
+                           : MAX_WBITS + (state->crc_flag == ISAL_GZIP ? GZIP_WRAPPER : 0);
     if (!stream->state && inflateInit2(stream, window) != Z_OK)
         return ISAL_INVALID_STATE;
     stream->next_in = state->next_in;

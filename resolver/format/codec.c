@@ -11,6 +11,7 @@
 #include <zstd_errors.h>
 
 enum {
+    FIRST_INPUT_SIZE = 1 << 10, /* As large as the header of an xz block may be. */
     INPUT_SIZE = 128 << 10,
     POUR_SIZE = 256 << 10,
     MAX_WINDOW_LOG = 31, /* zstd --long=31, and more than the 1.5 GiB that xz allows. */
@@ -61,7 +62,10 @@ static enum step step_inflate(struct decoder *decoder, struct window *output)
     struct inflate_state *state = decoder->inflate;
     if (!decoder->started) {
         isal_inflate_init(state);
-        state->crc_flag = decoder->segment.codec == CODEC_GZIP ? ISAL_GZIP : ISAL_ZLIB;
+        const enum codec codec = decoder->segment.codec;
+        state->crc_flag = codec == CODEC_GZIP   ? ISAL_GZIP
+                          : codec == CODEC_ZLIB ? ISAL_ZLIB
+                                                : ISAL_DEFLATE;
     }
     state->next_in = decoder->input.at;
     state->avail_in = (uint32_t)decoder->input.left;
@@ -198,6 +202,7 @@ static const struct {
     const char *first_bytes;
 } codecs[] = {
     [CODEC_ZLIB] = {"zlib", step_inflate, ""},
+    [CODEC_DEFLATE] = {"deflate", step_inflate, ""},
     [CODEC_GZIP] = {"gzip", step_inflate, "\x1f"},
     [CODEC_ZSTD] = {"zstd", step_zstd, "\x28PQRSTUVWXYZ[\\]^_"},
     [CODEC_XZ] = {"xz", step_xz, "\xfd"},
@@ -237,7 +242,9 @@ static struct dbgfs_error *refill(struct decoder *decoder)
     if (decoder->input.left > 0)
         return NULL;
     const struct segment *segment = &decoder->segment;
-    size_t size = MIN(decoder_input_left(decoder), INPUT_SIZE);
+    /* Often only a header is wanted, and ISA-L decodes all the input that it is given. */
+    const size_t step = MIN(FIRST_INPUT_SIZE + 4 * decoder->input_read, INPUT_SIZE);
+    size_t size = MIN(decoder_input_left(decoder), step);
     TRY(segment->pull
             ? segment->pull(segment->context, decoder->input_buffer, size, &size)
             : extent_read(segment->input, decoder->input_read, decoder->input_buffer, size));

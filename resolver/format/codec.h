@@ -5,6 +5,7 @@
 
 enum codec {
     CODEC_ZLIB,
+    CODEC_DEFLATE,  /* With no header or checksum. */
     CODEC_GZIP,     /* Any number of members. */
     CODEC_ZSTD,     /* Any number of frames. */
     CODEC_XZ,       /* Whole streams. */

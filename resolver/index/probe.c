@@ -3,7 +3,7 @@
 #include "store/labels.h"
 
 enum {
-    HEAD_SIZE = 4096 /* Linkers put the build ID in the first page, so that cores hold it. */
+    HEAD_SIZE = 1536 /* Linkers put the build ID just after the headers, so that cores hold it. */
 };
 
 static bool spans_a_block(const struct stream *stream, const struct entry *entry)

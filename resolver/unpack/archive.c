@@ -13,7 +13,6 @@ enum {
     HEADER_READ_SIZE = 4 << 10, /* After a jump, often only a header is wanted. */
     READ_STEP = 4 << 10,
     TAR_END_SIZE = 1024,
-    MAX_NAME_SIZE = 4096,
 };
 
 struct state {
@@ -173,8 +172,6 @@ static struct dbgfs_error *next(struct unpacker *unpacker, struct entry *entry, 
     /* ar keeps its tables of symbols and names as members. */
     *is_skipped =
         (!entry->link && type != AE_IFREG && type != 0) || !entry->name[strspn(entry->name, "/")];
-    if (strlen(entry->name) > MAX_NAME_SIZE || (entry->link && strlen(entry->link) > MAX_NAME_SIZE))
-        return dbgfs_error_new(DBGFS_LIMIT, "a name is longer than %d bytes", MAX_NAME_SIZE);
 
     entry->is_sparse = archive_entry_sparse_count(header) > 0;
     /* A member that is cut short stays packed, and fails when it is read. */

@@ -14,7 +14,8 @@ enum {
 
 /* In the order of trial. */
 static const struct unpack_format *const formats[] = {
-    &recording_format, &universal_format, &rpm_format, &libarchive_format, &single_format,
+    &recording_format, &universal_format,  &rpm_format,
+    &zip_format,       &libarchive_format, &single_format,
 };
 
 static struct dbgfs_error *open_input(struct unpacker *unpacker)
@@ -85,6 +86,8 @@ struct dbgfs_error *unpacker_next(struct unpacker *unpacker, struct entry *entry
             if (unpacker->budget && gap > READ_AHEAD)
                 TRY(budget_spend_bytes(unpacker->budget, gap));
         }
+        if (entry->name && MAX(strlen(entry->name), strlen(entry->link ?: "")) > MAX_NAME_SIZE)
+            return dbgfs_error_new(DBGFS_LIMIT, "a name is longer than %d bytes", MAX_NAME_SIZE);
         if (unpacker->budget && entry->name)
             TRY(budget_spend_member(unpacker->budget,
                                     strlen(entry->name) + (entry->link ? strlen(entry->link) : 0)));

@@ -10,6 +10,10 @@
 
 #define SIZE_UNKNOWN UINT64_MAX
 
+enum {
+    MAX_NAME_SIZE = 4096
+};
+
 /* A regular file or a link. Its strings last until the next entry is read. */
 struct entry {
     const char *name;  /* As stored; "" for the contents of a compressed file. NULL at the end. */
@@ -40,7 +44,7 @@ struct unpack_format {
 };
 
 extern const struct unpack_format libarchive_format, single_format, rpm_format, universal_format,
-    recording_format;
+    recording_format, zip_format;
 
 struct unpacker {
     struct dbgfs_blob *container;

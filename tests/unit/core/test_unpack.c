@@ -14,6 +14,8 @@ static const char *const packers[] = {
     "ls m* | cpio --quiet -o -H odc >packed",
     "ar rc packed m*",
     "zip -q - m* | cat >packed",
+    "zip -q -0 -fz p.zip m* && echo comment | zip -q -z p.zip && mv p.zip packed",
+    "zip -q -Z bzip2 p.zip m* && mv p.zip packed",
     "7z a -t7z -bso0 packed.7z m* && mv packed.7z packed",
 };
 
