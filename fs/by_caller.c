@@ -145,10 +145,10 @@ struct dbgfs_error *answer_by_caller(const struct request *request, enum claim_o
         return NULL;
     /* A debugger asks for a program's package before its units, and that looks at it afresh. */
     AUTO_CALLER_PROGRAMS struct caller_programs remembered = {0};
-    if (text_ends_with(request->path, ".dwo"))
+    if (!text_ends_with(request->path, ".dwp"))
         readers_recall(&request->tree->readers, request->caller, &remembered);
     const struct unit_match match = match_among(request, &remembered);
-    if (match.closeness > 0) {
+    if (match.closeness > 0 || match.is_directory) {
         *claim = NAME_SETTLED;
         return answer_match(request, &match, answer);
     }

@@ -44,12 +44,12 @@ SPECIAL = [
 ]
 
 
-def limit(client, way, build, stripped):
+def limit(client, way, build, stripped, storage):
     """The client's own limit that makes a cell impossible, if there is one."""
     if client == "readelf" and stripped:
         return "readelf follows no skeleton in a separate debug file"
-    if client == "readelf" and (build.compiler, build.dwarf, build.feature) == ("clang", 5, "type_units"):
-        return "readelf 2.40 skips DWARF 5 type units"
+    if client == "readelf" and (str(build), storage) == ("clang-dwarf5-type_units", "dwo"):
+        return "readelf 2.40 stops at a DWARF 5 type unit, which clang puts first"
     if way == "run":
         return None
     if client == "readelf" or (client == "llvm-symbolizer" and not stripped):
