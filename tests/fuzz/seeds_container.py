@@ -65,6 +65,12 @@ def numbered_rpm():
     return package[: package.index(b"070701")] + b"".join(members) + b"070701" + bytes(8)
 
 
+def info_zip(*options):
+    with archives.staged(LINKED) as root:
+        run("zip", "--symlinks", "--recurse-paths", *options, "../out.zip", ".", cwd=root)
+        return (root.parent / "out.zip").read_bytes()
+
+
 def universal():
     thin = struct.pack("<8I", 0xFEEDFACF, 0x100000C, 0, 2, 1, 24, 0, 0) + struct.pack("<II16s", 27, 24, b"identity")
     places = [struct.pack(">5I", 0x100000C, i, 48 + i * len(thin), len(thin), 0) for i in range(2)]
@@ -84,6 +90,9 @@ def container():
         compress(universal(), "zst", "--no-check"),
         archives.zip_(FILES),
         archives.zip_({"inner.tar": plain}, zipfile.ZIP_STORED),
+        archives.zip_(FILES, zipfile.ZIP_BZIP2),
+        info_zip(),
+        info_zip("--force-zip64", "--no-dir-entries"),
         archives.seven_zip(FILES),
         archives.cpio(HARD_LINKED),
         deb(LINKED),

@@ -8,7 +8,9 @@
 #include "format/elf_write.h"
 #include "format/split/loose.h"
 #include "format/split/units.h"
+#include "unpack/unpack.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <lzma.h>
 #include <sys/mman.h>
@@ -235,6 +237,21 @@ static void a_core_with_an_entry_point_and_no_memory_is_read(void **state)
     assert_int_equal(core.modules.count, 1);
 }
 
+static void an_earlier_lack_of_memory_does_not_end_the_reading_of_a_zip_file(void **state)
+{
+    (void)state;
+    shell("touch \"$(printf 'a\\\\b\\361')\" && zip -q odd.zip a*");
+    const struct extent file = fixture_open("odd.zip");
+    AUTO_BLOB struct dbgfs_blob *blob =
+        dbgfs_blob_of_cached(file.fd, file.size, (struct digest){0});
+    AUTO_UNPACKER struct unpacker unpacker = {0};
+    assert_ok(unpacker_open(blob, &unpacker));
+    struct entry entry;
+    errno = ENOMEM;
+    assert_ok(unpacker_next(&unpacker, &entry));
+    assert_non_null(entry.name);
+}
+
 static void assert_keeps_failing(struct segment segment, const void *bytes, size_t size,
                                  enum dbgfs_error_code code, const char *cause)
 {
@@ -287,6 +304,9 @@ int main(void)
         cmocka_unit_test(a_long_name_that_units_share_is_not_read_to_its_end),
         cmocka_unit_test(an_index_whose_slots_share_one_large_unit_is_cut_short),
         cmocka_unit_test(a_core_with_an_entry_point_and_no_memory_is_read),
+        cmocka_unit_test_setup_teardown(
+            an_earlier_lack_of_memory_does_not_end_the_reading_of_a_zip_file, scratch_enter,
+            scratch_leave),
         cmocka_unit_test(a_bad_distance_near_the_end_of_zlib_data_stops_the_decoder),
         cmocka_unit_test(a_window_past_the_limit_is_refused),
     };
