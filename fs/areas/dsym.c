@@ -2,7 +2,7 @@
 #include "area.h"
 
 #include "base/path.h"
-#include "format/gsym/macho.h"
+#include "format/macho.h"
 
 #include <ctype.h>
 

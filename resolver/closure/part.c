@@ -1,6 +1,6 @@
 #include "closure/part.h"
 
-#include "export/likeness.h"
+#include "format/likeness.h"
 
 struct dbgfs_part *part_add(struct dbgfs_module *module, enum dbgfs_part_kind kind,
                             const struct dbgfs_id *id, const char *name)

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/tree.h"
 #include "export/disk.h"
-#include "export/likeness.h"
+#include "format/likeness.h"
 #include "net/remote_file.h"
 #include "net/s3.h"
 #include "net/state.h"

@@ -1,2 +1,2 @@
-resolver_sources += files('destination.c', 'disk.c', 'likeness.c', 'offer.c', 'source_walk.c',
+resolver_sources += files('destination.c', 'disk.c', 'offer.c', 'source_walk.c',
   'store.c', 'tally.c', 'verdict.c')

@@ -2,8 +2,8 @@
 
 #include "base/parallel.h"
 #include "dbgfs/units.h"
-#include "export/likeness.h"
 #include "export/source_walk.h"
+#include "format/likeness.h"
 #include "source/unit_owners.h"
 
 enum {

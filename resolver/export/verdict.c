@@ -1,6 +1,6 @@
 #include "export/verdict.h"
 
-#include "export/likeness.h"
+#include "format/likeness.h"
 #include "format/split/dwp.h"
 #include "format/split/units.h"
 #include "index/identify.h"

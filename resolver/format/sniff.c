@@ -2,7 +2,7 @@
 
 #include "format/elf.h"
 #include "format/gsym/gsym.h"
-#include "format/gsym/macho.h"
+#include "format/macho.h"
 
 #include <sys/param.h>
 

@@ -125,11 +125,14 @@ struct dbgfs_error *zip_read_directory(struct extent file, struct zip_entries *e
         return dbgfs_error_new(DBGFS_LIMIT, "too many members: its directory is over 512 MiB");
     AUTO_BUFFER struct buffer bytes = {0};
     TRY(extent_load(file, directory.offset, directory.size, &bytes));
+    uint64_t packed = 0;
     for (struct cursor in = cursor_over_buffer(&bytes, ORDER_LITTLE); cursor_left(&in) > 0;) {
         struct zip_entry entry = {0};
         if (!parse_entry(&in, &entry))
             return corrupt("directory");
         VECTOR_PUSH(entries, entry);
+        if ((packed += MIN(entry.packed_size, file.size)) > 2 * file.size)
+            return dbgfs_error_new(DBGFS_LIMIT, "its members overlap");
     }
     /* Some writers let the count wrap rather than use the longer end record. */
     return (uint16_t)entries->count == (uint16_t)directory.count ? NULL : corrupt("directory");

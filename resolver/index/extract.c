@@ -181,7 +181,11 @@ struct dbgfs_error *extract(struct dbgfs_resolver *resolver, const struct dbgfs_
     if (*blob)
         return NULL;
     AUTO_FILE struct dbgfs_file container = {0};
-    TRY(catalog_get(resolver->catalog, &file->parent, &container));
+    struct dbgfs_error *error = catalog_get(resolver->catalog, &file->parent, &container);
+    if (error && error->code == DBGFS_ABSENT)
+        error->code =
+            DBGFS_STALE; /* The catalog was cleared or rebuilt, so a new search may work. */
+    TRY(error);
     if (file->data_offset == DBGFS_PACKED)
         return unpack_member(resolver, &container, file, blob);
     AUTO_BLOB struct dbgfs_blob *outer = recent_blob(&resolver->recent, &container.key);

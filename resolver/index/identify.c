@@ -4,7 +4,7 @@
 #include "format/debuglink.h"
 #include "format/elf_note.h"
 #include "format/gsym/gsym.h"
-#include "format/gsym/macho.h"
+#include "format/macho.h"
 #include "format/split/dwo.h"
 #include "format/split/skeleton.h"
 #include "format/split/units.h"

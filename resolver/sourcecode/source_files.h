@@ -1,7 +1,7 @@
 /* The source files that DWARF names, and which of them may be taken from a disk. */
 #pragma once
 
-#include "format/gsym/line.h"
+#include "format/dwarf/line.h"
 
 struct source_file {
     char *path; /* Joined with comp_dir, as debuggers spell it. It may be relative, or hold "..". */

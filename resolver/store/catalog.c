@@ -5,7 +5,7 @@
 #include "format/sniff.h"
 
 /* Raise it when the tables change, or what indexing puts in them. */
-#define VERSION 4
+#define VERSION 5
 
 /*
  * A node's `trail` is its origin after the root's path. It and `name` are empty for a root, and for
@@ -17,7 +17,7 @@ static const char schema[] =
     "CREATE TABLE IF NOT EXISTS nodes(number INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB UNIQUE,"
     " root BLOB, parent BLOB, roles INT, id TEXT, size INT, name TEXT, trail TEXT, link TEXT,"
     " supplement TEXT, ordinal INT, offset INT, data_offset INT, progress INT,"
-    " resume_ordinal INT, resume_offset INT, sum INT);"
+    " resume_ordinal INT, resume_offset INT);"
     "CREATE INDEX IF NOT EXISTS nodes_by_parent ON nodes(parent, ordinal);"
     "CREATE TABLE IF NOT EXISTS labels(label TEXT, node INT, PRIMARY KEY(label, node))"
     " WITHOUT ROWID;"
@@ -32,14 +32,10 @@ static const char schema[] =
     " WITHOUT ROWID;"
     "CREATE INDEX names_by_entry ON names(entry);";
 
-#define CHECK_NODE                                                                                 \
-    "check_sum(n.sum, n.key, n.root, n.parent, n.id, n.size, n.name, n.trail, n.link,"             \
-    " n.supplement, n.ordinal, n.offset, n.data_offset)"
-
 #define FILE_COLUMNS                                                                               \
     "l.source, l.path, l.root, l.size, n.key, n.parent, n.roles, n.id, n.size, n.name, n.trail,"   \
     " n.link, n.supplement, n.ordinal, n.offset, n.data_offset, n.progress, n.resume_ordinal,"     \
-    " n.resume_offset, " CHECK_NODE
+    " n.resume_offset"
 
 enum column {
     SOURCE,
@@ -61,7 +57,6 @@ enum column {
     PROGRESS,
     RESUME_ORDINAL,
     RESUME_OFFSET,
-    CHECK,
     LABEL,
 };
 
@@ -83,7 +78,7 @@ void catalog_close(struct catalog *catalog)
 
 struct dbgfs_error *catalog_verify(struct catalog *catalog, bool *is_sound)
 {
-    return database_verify(catalog->database, "SELECT " CHECK_NODE " FROM nodes n", is_sound);
+    return database_verify(catalog->database, is_sound);
 }
 
 unsigned catalog_epoch(const struct catalog *catalog)

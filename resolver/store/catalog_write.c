@@ -75,9 +75,7 @@ static struct dbgfs_error *add(struct database *database, const struct change *c
     if (is_root)
         TRY(add_root(database, file));
     TRY(DATABASE_RUN(
-        database,
-        "INSERT OR IGNORE INTO nodes VALUES(NULL, ?,?,?, ?,?,?, ?,?,?,?, ?,?,?,?, 0, 0,"
-        " sum_of(?1, ?2, ?3, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13))",
+        database, "INSERT OR IGNORE INTO nodes VALUES(NULL, ?,?,?, ?,?,?, ?,?,?,?, ?,?,?,?, 0, 0)",
         "ddditittttiiii", &file->key, &file->root, is_root ? NULL : &file->parent,
         (int64_t)file->roles, dbgfs_id_format(&file->id).hex, (int64_t)file->size,
         *trail_of(file) ? file->name : "", trail_of(file), file->link,

@@ -2,11 +2,11 @@
 
 #include "base/path.h"
 #include "base/tree.h"
+#include "store/checked_pages.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/file.h>
-#include <xxhash.h>
 
 enum {
     BUSY_TIMEOUT_MS = 60000,
@@ -75,33 +75,6 @@ static int on_commit(void *context, sqlite3 *connection, const char *name, int p
     return SQLITE_OK;
 }
 
-static int64_t sum_of(int count, sqlite3_value **values)
-{
-    uint64_t sum = 0;
-    for (int i = 0; i < count; i++) {
-        if (sqlite3_value_type(values[i]) == SQLITE_INTEGER) {
-            const int64_t number = sqlite3_value_int64(values[i]);
-            sum = XXH3_64bits_withSeed(&number, sizeof number, sum);
-        } else {
-            const void *bytes = sqlite3_value_blob(values[i]);
-            sum = XXH3_64bits_withSeed(bytes, (size_t)sqlite3_value_bytes(values[i]), sum + 1);
-        }
-    }
-    return (int32_t)sum;
-}
-
-static void give_sum(sqlite3_context *call, int count, sqlite3_value **values)
-{
-    sqlite3_result_int64(call, sum_of(count, values));
-}
-
-static void check_sum(sqlite3_context *call, int count, sqlite3_value **values)
-{
-    if (sqlite3_value_type(values[1]) != SQLITE_NULL &&
-        sqlite3_value_int64(values[0]) != sum_of(count - 1, values + 1))
-        sqlite3_result_error_code(call, SQLITE_CORRUPT);
-}
-
 static struct dbgfs_error *connect(struct database *database)
 {
     /* SQLite gives its other files the mode of this one. */
@@ -110,17 +83,12 @@ static struct dbgfs_error *connect(struct database *database)
     if (stat(database->path, &status) != 0)
         return dbgfs_error_errno("%s", database->path);
     database->inode = status.st_ino;
-    if (sqlite3_open_v2(database->path, &database->connection,
-                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+    if (checked_pages_open(database->path, &database->connection) != SQLITE_OK)
         return failure(database);
     sqlite3_busy_timeout(database->connection, BUSY_TIMEOUT_MS);
     /* Moving the log into the database waits for the disk, so it is left until the log is long. */
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_wal_hook(database->connection, on_commit, NULL);
-    sqlite3_create_function(database->connection, "sum_of", -1, SQLITE_UTF8, NULL, give_sum, NULL,
-                            NULL);
-    sqlite3_create_function(database->connection, "check_sum", -1, SQLITE_UTF8, NULL, check_sum,
-                            NULL, NULL);
     int version = 0;
     if (sqlite3_exec(database->connection, "PRAGMA user_version", read_version, &version, NULL))
         return failure(database);
@@ -264,13 +232,11 @@ static bool read_verdict(void *is_sound, sqlite3_stmt *row)
     return *(bool *)is_sound = verdict && text_equal(verdict, "ok");
 }
 
-struct dbgfs_error *database_verify(struct database *database, const char *sql, bool *is_sound)
+struct dbgfs_error *database_verify(struct database *database, bool *is_sound)
 {
     LOCK(&database->lock);
     struct dbgfs_error *error =
         database_query(database, read_verdict, is_sound, "PRAGMA main.integrity_check(1)", "");
-    if (!error)
-        error = DATABASE_RUN(database, sql, "");
     if (dbgfs_error_catch(&error, DBGFS_STALE) || (!error && !*is_sound)) {
         *is_sound = false;
         database->damaged = true;

@@ -1,9 +1,4 @@
-/*
- * One SQLite connection, shared by threads, on a file that is rebuilt when it is damaged.
- *
- * SQLite does not notice a changed byte in a row. So statements may store sum_of(...) some columns,
- * and select check_sum(sum, ...), which counts as damage if they differ and the first is not NULL.
- */
+/* One SQLite connection, shared by threads, on a file that is rebuilt when it is damaged. */
 #pragma once
 
 #include "base/digest.h"
@@ -37,8 +32,8 @@ typedef struct dbgfs_error *transaction_body(struct database *database, const vo
 struct dbgfs_error *database_transact(struct database *database, bool shared,
                                       transaction_body *body, const void *context);
 
-/* Checks the file and runs `sql`. If either shows damage, starts a new file. */
-struct dbgfs_error *database_verify(struct database *database, const char *sql, bool *is_sound);
+/* Reads the whole file, and starts a new one if it is damaged. */
+struct dbgfs_error *database_verify(struct database *database, bool *is_sound);
 
 /* A column as a new string, or NULL. */
 char *row_text(sqlite3_stmt *row, int column);

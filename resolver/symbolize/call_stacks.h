@@ -1,9 +1,9 @@
 /* The calls that each thread of a trace is in. Zeroed, there are none. */
 #pragma once
 
+#include "base/number_map.h"
 #include "base/vector.h"
 #include "dbgfs/error.h"
-#include "format/gsym/number_map.h"
 
 struct open_call {
     uint64_t function;

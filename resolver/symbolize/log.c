@@ -1,6 +1,6 @@
 #include "symbolize/log.h"
 
-#include "format/gsym/number_map.h"
+#include "base/number_map.h"
 
 #include <ctype.h>
 #include <xxhash.h>

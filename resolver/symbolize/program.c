@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/tree.h"
 #include "dbgfs/units.h"
-#include "format/gsym/macho.h"
+#include "format/macho.h"
 #include "index/extract.h"
 #include "index/scan.h"
 #include "symbolize/unit_list.h"

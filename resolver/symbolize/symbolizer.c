@@ -1,10 +1,10 @@
 #include "symbolize/symbolizer.h"
 
+#include "base/fast_search.h"
+#include "base/number_map.h"
 #include "base/path.h"
-#include "format/gsym/number_map.h"
 #include "format/gsym/plt.h"
 #include "format/gsym/reader.h"
-#include "format/gsym/search.h"
 #include "symbolize/names.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* The text for the addresses of a trace, kept because the same few come again and again. */
 #pragma once
 
-#include "format/gsym/number_map.h"
+#include "base/number_map.h"
 #include "symbolize/symbolizer.h"
 
 #define ANOTHER_BUILD "name the build of the program that wrote this log"

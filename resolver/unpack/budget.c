@@ -12,7 +12,7 @@ enum {
     NAMES_PER_MEMBER = 256,
 };
 
-#define FREE_BYTES (INT64_C(8) << 30)
+#define FREE_BYTES (INT64_C(4) << 30)
 
 struct budget budget_for(uint64_t source_size)
 {
@@ -29,7 +29,7 @@ struct dbgfs_error *budget_spend_bytes(struct budget *budget, uint64_t size)
     return budget->bytes >= 0
                ? NULL
                : dbgfs_error_new(DBGFS_LIMIT,
-                                 "unpacks to over 1000 times its size, and over 8 GiB");
+                                 "unpacks to over 1000 times its size, and over 4 GiB");
 }
 
 struct dbgfs_error *budget_spend_core(struct budget *budget, uint64_t size)

@@ -1,7 +1,7 @@
 /* A universal Mach-O file, as a container of its slices. */
 #include "unpack/unpack.h"
 
-#include "format/gsym/macho.h"
+#include "format/macho.h"
 
 struct state {
     struct macho_slices slices;

@@ -9,6 +9,7 @@ enum {
     PIECE_SIZE = 256 << 10,
     TAR_BLOCK_SIZE = 512,
     MAX_GAP = 256 << 20,
+    PADDING_COST = 32,      /* It is read a block at a time. */
     READ_AHEAD = 256 << 10, /* Of a format, which may look like a gap. */
 };
 
@@ -68,6 +69,19 @@ void unpacker_seek(struct unpacker *unpacker, struct dbgfs_bookmark place)
     }
 }
 
+/* What lay between the last member and this one, beyond a header, is padding. */
+static struct dbgfs_error *pay_for_gap(struct unpacker *unpacker, const struct entry *entry,
+                                       bool is_skipped)
+{
+    const uint64_t position = stream_position(unpacker->stream);
+    const uint64_t gap = position - MIN(position, unpacker->member_end);
+    unpacker->member_end =
+        position + (is_skipped || entry->link ? 0 : MIN(entry->size, MAX_FILE_SIZE));
+    return unpacker->budget && gap > READ_AHEAD
+               ? budget_spend_bytes(unpacker->budget, gap * PADDING_COST)
+               : NULL;
+}
+
 struct dbgfs_error *unpacker_next(struct unpacker *unpacker, struct entry *entry)
 {
     unpacker->peeked.count = 0;
@@ -77,15 +91,8 @@ struct dbgfs_error *unpacker_next(struct unpacker *unpacker, struct entry *entry
         unpacker->is_between_members = true;
         TRY(unpacker->format->next(unpacker, entry, &is_skipped));
         unpacker->is_between_members = false;
-        if (unpacker->stream) {
-            const uint64_t position = stream_position(unpacker->stream);
-            const bool has_bytes =
-                entry->name && !is_skipped && !entry->link && entry->size != SIZE_UNKNOWN;
-            const uint64_t gap = position - MIN(position, unpacker->member_end);
-            unpacker->member_end = position + (has_bytes ? entry->size : 0);
-            if (unpacker->budget && gap > READ_AHEAD)
-                TRY(budget_spend_bytes(unpacker->budget, gap));
-        }
+        if (unpacker->stream)
+            TRY(pay_for_gap(unpacker, entry, is_skipped));
         if (entry->name && MAX(strlen(entry->name), strlen(entry->link ?: "")) > MAX_NAME_SIZE)
             return dbgfs_error_new(DBGFS_LIMIT, "a name is longer than %d bytes", MAX_NAME_SIZE);
         if (unpacker->budget && entry->name)

@@ -1,6 +1,7 @@
 """Bad input gets one clear line, and costs only what is damaged."""
 
 import os
+import zipfile
 import random
 import zipfile
 
@@ -172,3 +173,10 @@ def test_randomly_damaged_sources_give_the_right_file_or_none(dbgfs, app):
             write(f"source/{number}-{variant}", damage(whole, offset) if variant % 2 else whole[:offset])
     assert dbgfs("ls", "source", status=1).stderr
     assert dbgfs.mount("source", app.debug).serves(app)
+
+
+def test_zip_whose_members_share_their_bytes_is_refused(dbgfs, bulky):
+    with zipfile.ZipFile("shared.zip", "w") as archive:
+        archive.write(bulky.debug, "app.debug")
+        archive.filelist += archive.filelist * 10
+    assert "members overlap" in dbgfs.refuses("ls", "shared.zip")

@@ -91,7 +91,7 @@ def test_client_reads_the_units(dbgfs, built, build, form, storage, client, way)
     units = store(dbgfs, built(build), build, storage)
     program = built(build).stripped() if form == "stripped" else built(build)
     question = unit_contents(client, program)
-    if limit(client, way, build, form == "stripped"):
+    if limit(client, way, build, form == "stripped", storage):
         assert dbgfs.ask(question, *program.sources(units), way=way).lacking
     else:
         dbgfs.enables(question, *program.sources(units), way=way)

@@ -34,8 +34,10 @@ static struct dbgfs_error *run(struct invocation *invocation)
     TRY(catalog_open(cache_directory(cache), &catalog));
     if (text_equal(action, "verify"))
         TRY(verify(invocation, cache, catalog));
-    if (collects)
+    if (collects) {
+        TRY(catalog_verify(catalog, &(bool){false}));
         TRY(catalog_collect(catalog, is_clear));
+    }
     struct cache_usage usage = {0};
     TRY(cache_trim(cache, is_clear ? 0 : collects ? options->cache_limit : UINT64_MAX, &usage));
     if (invocation->json)

@@ -88,6 +88,15 @@ static void print_rows(const struct rows *rows, bool as_json)
         print_json(TAKE(array));
 }
 
+static struct dbgfs_error *gather_rows(struct dbgfs_resolver *resolver, struct rows *rows)
+{
+    TRY(dbgfs_index(resolver, DBGFS_FULL));
+    TRY(dbgfs_list(resolver, DBGFS_BY_NAME, "", add_file, rows));
+    TRY(dbgfs_list(resolver, DBGFS_BY_UNIT, "", add_unit, rows));
+    VECTOR_SORT(rows, by_origin);
+    return NULL;
+}
+
 static struct dbgfs_error *run(struct invocation *invocation)
 {
     struct texts *sources = &invocation->options.sources;
@@ -98,12 +107,10 @@ static struct dbgfs_error *run(struct invocation *invocation)
     invocation->options.named_only = true;
     AUTO_RESOLVER struct dbgfs_resolver *resolver = NULL;
     TRY(dbgfs_resolver_open(&invocation->options, &resolver));
-    TRY(dbgfs_index(resolver, DBGFS_FULL));
-
     CLEANUP(rows_clear) struct rows rows = {0};
-    TRY(dbgfs_list(resolver, DBGFS_BY_NAME, "", add_file, &rows));
-    TRY(dbgfs_list(resolver, DBGFS_BY_UNIT, "", add_unit, &rows));
-    VECTOR_SORT(&rows, by_origin);
+    struct dbgfs_error *error = gather_rows(resolver, &rows);
+    /* A catalog that turns out damaged is replaced. */
+    TRY(dbgfs_error_catch(&error, DBGFS_STALE) ? gather_rows(resolver, &rows) : error);
     print_rows(&rows, invocation->json);
 
     AUTO_STATUS struct dbgfs_status status = {0};

@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/tree.h"
 #include "export/disk.h"
-#include "export/likeness.h"
+#include "format/likeness.h"
 
 #include <errno.h>
 

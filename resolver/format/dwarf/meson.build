@@ -1,1 +1,1 @@
-resolver_sources += files('abbrev.c', 'sections.c', 'unit.c')
+resolver_sources += files('abbrev.c', 'line.c', 'line_program.c', 'sections.c', 'unit.c')

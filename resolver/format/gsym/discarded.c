@@ -1,6 +1,6 @@
 #include "format/gsym/discarded.h"
 
-#include "format/gsym/number_map.h"
+#include "base/number_map.h"
 
 #include <sys/param.h>
 

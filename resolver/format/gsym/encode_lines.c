@@ -1,7 +1,7 @@
 #include "format/gsym/encode.h"
 
+#include "base/fast_search.h"
 #include "format/gsym/gsym.h"
-#include "format/gsym/search.h"
 
 #include <sys/param.h>
 

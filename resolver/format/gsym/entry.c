@@ -1,6 +1,6 @@
 #include "format/gsym/units.h"
 
-#include "format/gsym/search.h"
+#include "base/fast_search.h"
 
 enum {
     MAX_REFERENCES = 16 /* Real chains have three links, and a damaged one may be a loop. */

@@ -1,7 +1,7 @@
 #include "format/gsym/image.h"
 
-#include "format/gsym/macho.h"
-#include "format/gsym/search.h"
+#include "base/fast_search.h"
+#include "format/macho.h"
 
 #include <sys/param.h>
 

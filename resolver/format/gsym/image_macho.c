@@ -1,7 +1,7 @@
 #include "format/gsym/image.h"
 
 #include "base/text.h"
-#include "format/gsym/macho.h"
+#include "format/macho.h"
 
 enum {
     CPU_ARM = 12

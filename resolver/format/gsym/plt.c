@@ -1,9 +1,9 @@
 #include "format/gsym/plt.h"
 
+#include "base/fast_search.h"
+#include "base/number_map.h"
 #include "base/text.h"
 #include "format/gsym/elf_link.h"
-#include "format/gsym/number_map.h"
-#include "format/gsym/search.h"
 
 enum {
     STUB_SIZE = 16,

@@ -1,6 +1,6 @@
 #include "format/gsym/reader.h"
 
-#include "format/gsym/search.h"
+#include "base/fast_search.h"
 
 #include <sys/param.h>
 

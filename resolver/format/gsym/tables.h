@@ -1,8 +1,8 @@
 /* The strings and source files of a GSYM being written, each stored once. */
 #pragma once
 
+#include "base/number_map.h"
 #include "format/gsym/layout.h"
-#include "format/gsym/number_map.h"
 
 struct tables {
     /* How many more bytes of names may be read. Any number of names can share one long string. */

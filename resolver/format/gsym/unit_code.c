@@ -1,7 +1,7 @@
 #include "format/gsym/unit_code.h"
 
+#include "base/number_map.h"
 #include "format/gsym/gsym.h"
-#include "format/gsym/number_map.h"
 
 /* The innermost function and inlined call around an entry. */
 struct scope {

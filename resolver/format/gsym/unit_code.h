@@ -1,8 +1,8 @@
 /* What one compile unit says about code: its functions, their inlined calls, and its lines. */
 #pragma once
 
+#include "format/dwarf/line.h"
 #include "format/gsym/halves.h"
-#include "format/gsym/line.h"
 
 #define NO_INDEX UINT32_MAX
 

@@ -1,7 +1,7 @@
 #include "format/gsym/units.h"
 
+#include "base/number_map.h"
 #include "base/parallel.h"
-#include "format/gsym/number_map.h"
 
 enum {
     BUDGET_PER_BYTE = 8,

@@ -1,8 +1,8 @@
 #include "fixture.h"
 
+#include "format/dwarf/line.h"
 #include "format/gsym/gsym.h"
-#include "format/gsym/line.h"
-#include "format/gsym/macho.h"
+#include "format/macho.h"
 
 /* Writes the path of each file of the first line table to `paths`, and any MD5 to `sums`. */
 static void list_files(void)

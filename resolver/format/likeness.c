@@ -1,4 +1,4 @@
-#include "export/likeness.h"
+#include "format/likeness.h"
 
 #include "base/digest.h"
 #include "format/elf.h"

@@ -1,4 +1,4 @@
-#include "format/gsym/number_map.h"
+#include "base/number_map.h"
 
 #include "base/memory.h"
 

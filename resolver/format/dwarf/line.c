@@ -1,4 +1,4 @@
-#include "format/gsym/line.h"
+#include "format/dwarf/line.h"
 
 #include "base/path.h"
 

@@ -1,4 +1,4 @@
-#include "format/gsym/macho.h"
+#include "format/macho.h"
 
 #include "base/text.h"
 
