@@ -15,7 +15,7 @@ from support.commands import run, write
 from support.dbgfs import only_message
 from support.users import CURRENT
 
-CPU_SECONDS = 20  # Most take under one; decoding 8 GiB of zeros takes a few.
+CPU_SECONDS = 20  # Most take under one; decoding 4 GiB of zeros takes a few.
 MEMORY_MIB = 512
 DISK_MIB = 256
 
