@@ -75,9 +75,12 @@ int main(int argc, char **argv)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             return EXIT_FAILURE;
     const char *word = argc > 1 ? argv[1] : "";
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (text_equal(word, commands[i]->name))
             return run(commands[i], argc - 1, argv + 1);
+        if (argc > 2 && text_equal(word, "help") && text_equal(argv[2], commands[i]->name))
+            return run(commands[i], 2, (char *[]){argv[2], "--help", NULL});
+    }
     if (is_call_of_helper(argc, argv))
         return mount_for_helper(argv);
     if (text_equal(word, "--version") || text_equal(word, "-V")) {

@@ -56,7 +56,7 @@ const struct command cache_command = {
     .help = "Look after the cache\v"
             "info    shows where it is and how full\n"
             "gc      trims it to its size, and forgets sources that are gone\n"
-            "verify  reads every file, removes damaged ones, and then exits 1\n"
+            "verify  reads every file, removes damaged ones, and exits 1 if there were any\n"
             "clear   removes all that is not open\n\n"
             "The cache is $DBGFS_CACHE, else $XDG_CACHE_HOME/dbgfs, else ~/.cache/dbgfs.",
     .takes = TAKES_CACHE | TAKES_JSON,

@@ -7,6 +7,7 @@
 #include "launch/reach.h"
 #include "launch/session.h"
 #include "launch/supervise.h"
+#include "net/remote.h"
 #include "sysroot/layout.h"
 
 struct launch {
@@ -104,7 +105,8 @@ static struct dbgfs_error *set_up_debugger(struct launch *launch)
         return hand_to_rr(launch, &session);
     if (!subjects->is_plain && !session_has(&session, SYSROOT_CORE) &&
         !session_has(&session, SYSROOT_PROGRAM))
-        return dbgfs_error_new(DBGFS_ABSENT, "this file holds no core, and is no recording");
+        return dbgfs_error_new(DBGFS_ABSENT, "%s: holds no core, and is no recording",
+                               remote_is_url(subjects->core) ? "the URL" : subjects->core);
     session_open_core(&session, &launch->words, &launch->arguments);
     return NULL;
 }
