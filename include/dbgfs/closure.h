@@ -31,7 +31,6 @@ struct dbgfs_cores {
 struct dbgfs_error *dbgfs_cores_open(struct dbgfs_resolver *resolver, const char *path,
                                      struct dbgfs_cores *cores);
 void dbgfs_cores_clear(struct dbgfs_cores *cores);
-#define AUTO_CORES CLEANUP(dbgfs_cores_clear)
 
 /* A member of the recording that `core` is in, by its index in the manifest. */
 struct dbgfs_error *dbgfs_recorded_file(struct dbgfs_resolver *resolver,
@@ -72,7 +71,6 @@ struct dbgfs_closure {
     /* Settings. */
     bool is_thorough;       /* Search every source even after a find, and so see clashes. */
     bool skips_libraries;   /* Of a program that `dbgfs_closure_add_path` is given. */
-    bool skips_debug_files; /* Seek only each module's own file. */
     const char *executable; /* The program of the cores, or NULL. */
     /*
      * The directory that was "/" to the process, or NULL. Whoever names it vouches for its files:

@@ -51,7 +51,7 @@ static struct dbgfs_error *batch_finish(struct batch *batch)
     TRY(batch_run(batch, match_on_disk));
     TRY(batch_run(batch, match_interpreter));
     TRY(batch_run(batch, match_in_sources));
-    return batch->closure->skips_debug_files ? NULL : batch_seek_debug_files(batch);
+    return batch_seek_debug_files(batch);
 }
 
 static struct dbgfs_module *add_module(struct dbgfs_closure *closure, enum module_kind kind,

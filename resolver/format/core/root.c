@@ -1,25 +1,13 @@
 #include "format/core/root.h"
 
 #include "base/path.h"
+#include "base/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-
-static char *link_to(int fd)
-{
-    return text_format("/proc/self/fd/%d", fd);
-}
-
-static char *path_of(int fd)
-{
-    AUTO_FREE char *link = link_to(fd);
-    char path[PATH_MAX + 1] = {0};
-    return text_copy(readlink(link, path, PATH_MAX) > 0 ? path : "");
-}
 
 static struct dbgfs_error *cannot_open(const char *path)
 {
@@ -49,12 +37,12 @@ struct dbgfs_error *root_open(const char *root, const char *path, int *fd, char 
         return dbgfs_error_new(DBGFS_ABSENT, "%s: not a regular file", path);
 
     if (real_path) {
-        AUTO_FREE char *whole = path_of(found);
-        AUTO_FREE char *prefix = path_of(root_fd);
-        const char *below = path_below(whole, prefix);
+        AUTO_FREE char *whole = descriptor_path(found);
+        AUTO_FREE char *prefix = descriptor_path(root_fd);
+        const char *below = whole && prefix ? path_below(whole, prefix) : NULL;
         *real_path = path_join("/", below && *below ? below : path);
     }
-    AUTO_FREE char *link = link_to(found);
+    AUTO_FREE char *link = text_format("/proc/self/fd/%d", found);
     *fd = open(link, O_RDONLY | O_CLOEXEC);
     if (*fd < 0 && errno == ENOENT)
         return dbgfs_error_new(DBGFS_SYSTEM, "%s: cannot be opened unless /proc is mounted", path);
