@@ -79,7 +79,7 @@ int main(int argc, char **argv)
         if (text_equal(word, commands[i]->name))
             return run(commands[i], argc - 1, argv + 1);
         if (argc > 2 && text_equal(word, "help") && text_equal(argv[2], commands[i]->name))
-            return run(commands[i], 2, (char *[]){argv[2], "--help", NULL});
+            return run(commands[i], 2, (char *[]){argv[2], (char[]){"--help"}, NULL});
     }
     if (is_call_of_helper(argc, argv))
         return mount_for_helper(argv);
