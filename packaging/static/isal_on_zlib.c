@@ -1,4 +1,4 @@
-/* The three functions of ISA-L that dbgfs calls, on zlib: Debian has no static ISA-L. */
+/* The functions of ISA-L that dbgfs calls, on zlib: Debian has no static ISA-L. */
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <stdalign.h>
@@ -50,6 +50,15 @@ void isal_inflate_init(struct inflate_state *state)
     inflater->stream = (z_stream){.zalloc = allocate, .zfree = keep, .opaque = inflater};
     inflater->used = 0;
     state->block_state = ISAL_BLOCK_NEW_HDR;
+    state->wrapper_flag = 0;
+}
+
+/* zlib reads the header along with the data. */
+int isal_read_gzip_header(struct inflate_state *state, struct isal_gzip_header *gz_hdr)
+{
+    (void)gz_hdr;
+    state->wrapper_flag = 1;
+    return ISAL_DECOMP_OK;
 }
 
 int isal_inflate(struct inflate_state *state)

@@ -42,6 +42,7 @@ struct decoder {
     bool started; /* The library's state is set up for the current frame. */
 
     struct inflate_state *inflate;
+    struct isal_gzip_header gzip_header;
     ZSTD_DStream *zstd;
     lzma_stream xz;
     lzma_block xz_block;
@@ -62,6 +63,7 @@ static enum step step_inflate(struct decoder *decoder, struct window *output)
     struct inflate_state *state = decoder->inflate;
     if (!decoder->started) {
         isal_inflate_init(state);
+        decoder->gzip_header = (struct isal_gzip_header){0};
         const enum codec codec = decoder->segment.codec;
         state->crc_flag = codec == CODEC_GZIP   ? ISAL_GZIP
                           : codec == CODEC_ZLIB ? ISAL_ZLIB
@@ -71,13 +73,18 @@ static enum step step_inflate(struct decoder *decoder, struct window *output)
     state->avail_in = (uint32_t)decoder->input.left;
     state->next_out = output->at;
     state->avail_out = (uint32_t)MIN(output->left, UINT32_MAX);
-    const int result = isal_inflate(state);
+    /* isal_inflate itself forgets which fields a header has when that spans two inputs. */
+    int result = state->crc_flag == ISAL_GZIP && !state->wrapper_flag
+                     ? isal_read_gzip_header(state, &decoder->gzip_header)
+                     : ISAL_DECOMP_OK;
+    if (result == ISAL_DECOMP_OK)
+        result = isal_inflate(state);
     /* After a distance that reaches too far back, ISA-L 2.30 leaves this count below zero. */
     window_leave(&decoder->input, MIN(state->avail_in, decoder->input.left));
     window_leave(output, output->left - (size_t)(state->next_out - output->at));
     if (result == ISAL_INCORRECT_CHECKSUM)
         return STEP_CHECKSUM;
-    if (result != ISAL_DECOMP_OK)
+    if (result != ISAL_DECOMP_OK && result != ISAL_END_INPUT)
         return STEP_CORRUPT;
     return state->block_state == ISAL_BLOCK_FINISH ? STEP_END : STEP_MORE;
 }

@@ -47,6 +47,19 @@ static void joined_streams_decode_whole(void **state)
     }
 }
 
+static void gzip_header_with_a_long_extra_field_and_a_name_is_skipped(void **state)
+{
+    (void)state;
+    sample_noise("plain", SIZE, 5);
+    shell("{ printf '\\037\\213\\010\\014\\0\\0\\0\\0\\0\\003\\0\\010' && "
+          "head -c 2048 /dev/zero && printf 'name\\0' && gzip <plain | tail -c +11; } >packed");
+    shell("gzip -t <packed");
+    AUTO_BUFFER struct buffer bytes = {0};
+    assert_ok(decode("packed", &bytes));
+    fixture_write("decoded", bytes.items, bytes.count);
+    shell("cmp plain decoded");
+}
+
 static void cut_stream_says_that_it_is_truncated(void **state)
 {
     (void)state;
@@ -100,6 +113,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(joined_streams_decode_whole),
+        SCRATCH_TEST(gzip_header_with_a_long_extra_field_and_a_name_is_skipped),
         SCRATCH_TEST(cut_stream_says_that_it_is_truncated),
         SCRATCH_TEST(changed_byte_is_never_missed),
         SCRATCH_TEST(skipping_lands_on_the_right_byte),
