@@ -146,14 +146,23 @@ static struct dbgfs_error *read_sections(struct elf *elf, struct table table,
     return check_places(elf);
 }
 
-/* The true count is in a section header, which comes last in a core. Its notes follow the table. */
+/*
+ * The true count is in a section header, which comes last in a core. The table is followed by the
+ * first segment's bytes or, since gcore puts its notes last, by the second's.
+ */
 static struct dbgfs_error *count_many_segments(const struct elf *elf, struct table *segments)
 {
-    uint8_t bytes[sizeof(uint64_t)];
-    TRY(extent_read(elf->file, segments->offset + elf->word_size, bytes, elf->word_size));
-    struct cursor in = cursor_over(bytes, elf->word_size, elf->order);
-    const uint64_t first = cursor_number(&in, elf->word_size);
-    segments->count = (first - segments->offset) / MAX(segments->entry_size, 1);
+    uint64_t end = UINT64_MAX;
+    for (size_t i = 0; i < 2; i++) {
+        uint8_t bytes[sizeof(uint64_t)];
+        TRY(extent_read(elf->file, segments->offset + i * segments->entry_size + elf->word_size,
+                        bytes, elf->word_size));
+        struct cursor in = cursor_over(bytes, elf->word_size, elf->order);
+        const uint64_t offset = cursor_number(&in, elf->word_size);
+        if (offset > segments->offset)
+            end = MIN(end, offset);
+    }
+    segments->count = (end - segments->offset) / MAX(segments->entry_size, 1);
     return NULL;
 }
 

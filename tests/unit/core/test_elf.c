@@ -110,6 +110,33 @@ static void damaged_file_is_read_or_refused(void **state)
     assert_in_range(refused, 1, 999);
 }
 
+static void core_has_all_its_segments_whether_its_notes_come_first_or_last(void **state)
+{
+    (void)state;
+    const size_t count = PN_XNUM + 100;
+    const uint64_t end = sizeof(Elf64_Ehdr) + count * sizeof(Elf64_Phdr);
+    const Elf64_Ehdr header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
+                                           BYTE_ORDER == LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB},
+                               .e_type = ET_CORE,
+                               .e_phoff = sizeof header,
+                               .e_phentsize = sizeof(Elf64_Phdr),
+                               .e_phnum = PN_XNUM};
+    for (int notes_are_last = 0; notes_are_last <= 1; notes_are_last++) {
+        const Elf64_Phdr notes = {.p_type = PT_NOTE, .p_offset = notes_are_last ? 2 * end : end};
+        const Elf64_Phdr load = {.p_type = PT_LOAD, .p_offset = notes_are_last ? end : 2 * end};
+        AUTO_BUFFER struct buffer bytes = {0};
+        buffer_append(&bytes, &header, sizeof header);
+        for (size_t i = 0; i < count; i++)
+            buffer_append(&bytes, i == 0 ? &notes : &load, sizeof load);
+        fixture_write("core", bytes.items, bytes.count);
+        const struct extent file = fixture_open("core");
+        AUTO_ELF struct elf elf = {0};
+        assert_ok(elf_open(file, &elf));
+        assert_int_equal(elf.segments.count, count);
+        close(file.fd);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +144,7 @@ int main(void)
         SCRATCH_TEST(sections_decide_what_a_file_is_good_for),
         SCRATCH_TEST(four_bytes_give_any_crc),
         SCRATCH_TEST(damaged_file_is_read_or_refused),
+        SCRATCH_TEST(core_has_all_its_segments_whether_its_notes_come_first_or_last),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
