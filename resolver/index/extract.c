@@ -5,6 +5,7 @@
 #include "unpack/unpack.h"
 
 #include <assert.h>
+#include <isa-l/crc.h>
 #include <sys/param.h>
 
 enum {
@@ -17,12 +18,14 @@ enum {
 struct unpacking {
     struct dbgfs_resolver *resolver;
     struct file_position position;
+    uint32_t crc;
 };
 
 static struct dbgfs_error *take_bytes(void *context, const void *bytes, size_t size)
 {
     struct unpacking *unpacking = context;
     unpacking->resolver->unpacked_bytes += size;
+    unpacking->crc = crc32_gzip_refl(unpacking->crc, bytes, size);
     return sparse_file_sink(&unpacking->position, bytes, size);
 }
 
@@ -31,7 +34,8 @@ static struct dbgfs_error *unpack_entry(struct dbgfs_resolver *resolver, struct 
 {
     AUTO_DRAFT struct draft draft = {0};
     TRY(draft_start(resolver->cache, &draft));
-    struct unpacking unpacking = {resolver, {draft.fd, 0}};
+    struct unpacking unpacking = {resolver, {draft.fd, 0}, 0};
+    draft.crc = &unpacking.crc;
     struct dbgfs_error *error = unpacker_pour(unpacker, take_bytes, &unpacking);
     /* What there is of a core or an archive is still worth having. */
     if (file->roles & (DBGFS_CORE | DBGFS_CONTAINER))

@@ -43,10 +43,15 @@ static la_ssize_t on_read(struct archive *archive, void *context, const void **b
     (void)archive;
     struct state *state = context;
     size_t size = 0;
-    *bytes = state->buffer;
+    const uint8_t *given = state->buffer;
+    struct unpacker *unpacker = state->unpacker;
     if (!state->input_error)
-        state->input_error = unpacker_input(state->unpacker, &state->position, state->buffer,
-                                            state->read_size, &size);
+        state->input_error =
+            unpacker->stream
+                ? unpacker_view(unpacker, &state->position, state->read_size, &given, &size)
+                : unpacker_input(unpacker, &state->position, state->buffer, state->read_size,
+                                 &size);
+    *bytes = given;
     state->read_size = MIN(2 * state->read_size, BUFFER_SIZE);
     state->ran_out = size == 0;
     return state->input_error ? ARCHIVE_FATAL : (la_ssize_t)size;

@@ -188,7 +188,8 @@ bool stream_is_nearly_done(const struct stream *stream)
 
 struct dbgfs_error *stream_confirm(struct stream *stream, bool always)
 {
-    if (!stream->chunk)
+    /* Peeking alone takes nothing that a checksum must cover. */
+    if (!stream->chunk || stream->position == stream->starts[stream->current])
         return NULL;
     if (!always && stream->chunk->input_left > (stream_is_fast(stream) ? NEAR_FAST : NEAR_SLOW))
         return NULL;

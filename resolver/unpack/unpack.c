@@ -180,23 +180,32 @@ uint64_t unpacker_distance(const struct unpacker *unpacker, struct dbgfs_bookmar
                             : 0;
 }
 
+struct dbgfs_error *unpacker_view(struct unpacker *unpacker, uint64_t *position, size_t capacity,
+                                  const uint8_t **bytes, size_t *size)
+{
+    if (unpacker->is_between_members && *position > unpacker->member_end + MAX_GAP)
+        return dbgfs_error_new(DBGFS_LIMIT, "over 256 MiB of padding after a member");
+    TRY(stream_skip_to(unpacker->stream, *position));
+    TRY(stream_peek(unpacker->stream, bytes, size));
+    *size = MIN(*size, capacity);
+    stream_consume(unpacker->stream, *size);
+    *position += *size;
+    return NULL;
+}
+
 struct dbgfs_error *unpacker_input(struct unpacker *unpacker, uint64_t *position, void *bytes,
                                    size_t capacity, size_t *size)
 {
     if (unpacker->stream) {
         const uint8_t *decoded = NULL;
-        if (unpacker->is_between_members && *position > unpacker->member_end + MAX_GAP)
-            return dbgfs_error_new(DBGFS_LIMIT, "over 256 MiB of padding after a member");
-        TRY(stream_skip_to(unpacker->stream, *position));
-        TRY(stream_peek(unpacker->stream, &decoded, size));
-        if ((*size = MIN(*size, capacity)) > 0)
-            memcpy(bytes, decoded, *size);
-        stream_consume(unpacker->stream, *size);
-    } else {
-        *size = MIN(capacity, unpacker->input.size - MIN(*position, unpacker->input.size));
+        TRY(unpacker_view(unpacker, position, capacity, &decoded, size));
         if (*size > 0)
-            TRY(extent_read(unpacker->input, *position, bytes, *size));
+            memcpy(bytes, decoded, *size);
+        return NULL;
     }
+    *size = MIN(capacity, unpacker->input.size - MIN(*position, unpacker->input.size));
+    if (*size > 0)
+        TRY(extent_read(unpacker->input, *position, bytes, *size));
     *position += *size;
     return NULL;
 }

@@ -98,6 +98,10 @@ uint64_t unpacker_distance(const struct unpacker *unpacker, struct dbgfs_bookmar
 struct dbgfs_error *unpacker_input(struct unpacker *unpacker, uint64_t *position, void *bytes,
                                    size_t capacity, size_t *size);
 
+/* The same for a stream, without a copy. The bytes last until it is read again. */
+struct dbgfs_error *unpacker_view(struct unpacker *unpacker, uint64_t *position, size_t capacity,
+                                  const uint8_t **bytes, size_t *size);
+
 /* For formats, as they start: the first decoded bytes of `input`. */
 struct dbgfs_error *unpacker_head(struct unpacker *unpacker, uint8_t head[SNIFF_SIZE],
                                   size_t *size);
