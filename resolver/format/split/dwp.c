@@ -277,6 +277,7 @@ struct dbgfs_error *dwp_write(const struct dwp_request *request, int fd, struct 
     group_by_input(&job);
     const size_t inputs = job.starts.count - 1;
     job.run = MAX(MIN(request->mean_size ? RUN_SIZE / 4 / request->mean_size : 1, MAX_RUN), 1);
+    packer_expect(&job.packer, inputs * request->mean_size);
     TRY(parallel_for((inputs + job.run - 1) / job.run, add_run, &job));
     if (job.packer.rows.count == 0)
         return dbgfs_error_new(DBGFS_ABSENT, "there is no sound unit to pack");

@@ -2,6 +2,9 @@
 
 #include "format/split/loose.h"
 
+#include <sys/mman.h>
+#include <sys/param.h>
+
 enum {
     /*
      * llvm-dwarfdump --verify rejects compile units that share tables, as those of an LTO object
@@ -9,6 +12,8 @@ enum {
      */
     MAX_COPIED_SIZE = 1 << 20,
     PREFETCH_DISTANCE = 8,
+    HUGE_PAGE_SIZE = 2 << 20,
+    MAX_EXPECTED_SIZE = 256 << 20,
 };
 
 void packer_clear(struct packer *packer)
@@ -21,6 +26,18 @@ void packer_clear(struct packer *packer)
         pool_clear(&packer->types[i].signatures);
         free(packer->types[i].rows.items);
     }
+}
+
+/* Strings are merged by one thread at a time, which would otherwise spend it on page faults. */
+void packer_expect(struct packer *packer, uint64_t size)
+{
+    struct buffer *strings = &packer->strings.bytes;
+    if (size < HUGE_PAGE_SIZE * 4)
+        return;
+    VECTOR_RESERVE(strings, MIN(size, MAX_EXPECTED_SIZE));
+    const size_t skipped = -(uintptr_t)strings->items % HUGE_PAGE_SIZE;
+    madvise(strings->items + skipped,
+            (strings->capacity - skipped) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE, MADV_HUGEPAGE);
 }
 
 struct dbgfs_error *packer_accept(struct packer *packer, const struct elf *elf)

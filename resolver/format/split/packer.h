@@ -26,6 +26,9 @@ struct packer {
 
 void packer_clear(struct packer *packer);
 
+/* Makes room for the strings of inputs with this many bytes in all. It changes only the speed. */
+void packer_expect(struct packer *packer, uint64_t size);
+
 /* Refuses an input whose machine is not that of the units so far. */
 struct dbgfs_error *packer_accept(struct packer *packer, const struct elf *elf);
 
