@@ -3,6 +3,8 @@
 
 #include "base/path.h"
 
+#include <limits.h>
+
 void answer_clear(struct answer *answer)
 {
     free(answer->target);
@@ -35,7 +37,7 @@ void children_add(struct children *children, const char *path, enum shape shape)
 {
     char *name = path_shift(&path);
     const struct child *last = children->count ? &children->items[children->count - 1] : NULL;
-    if (!*name || (last && text_equal(last->name, name)))
+    if (!*name || strlen(name) > NAME_MAX || (last && text_equal(last->name, name)))
         free(name);
     else
         VECTOR_PUSH(children, (struct child){name, *path ? SHAPE_DIRECTORY : shape});

@@ -108,8 +108,10 @@ static void add_mappings(const struct request *request, struct caller_programs *
         if (!path || text_equal(path, previous))
             continue;
         previous = path;
-        AUTO_FREE char *link = text_format("/proc/%d/map_files/%.*s", request->caller,
-                                           (int)strcspn(line, " "), line + strspn(line, "0"));
+        char *end = NULL;
+        const unsigned long long start = strtoull(line, &end, 16);
+        AUTO_FREE char *link = text_format("/proc/%d/map_files/%llx-%llx", request->caller, start,
+                                           strtoull(end + 1, NULL, 16));
         if (text_ends_with(path, " (deleted)"))
             add_linked(request, link, found);
         else

@@ -9,10 +9,6 @@
 
 #include <uthash.h>
 
-enum {
-    ROOT_INODE = 1
-};
-
 /* `number`, `path` and `shape` never change. */
 struct inode {
     uint64_t number;

@@ -9,6 +9,7 @@
 
 #define ENTRY_SECONDS 0.4
 #define FIXED_SECONDS 3600
+#define MAX_BACKGROUND 1024
 
 static int errno_of(const struct dbgfs_error *error)
 {
@@ -24,6 +25,8 @@ static void on_init(void *context, struct fuse_conn_info *connection)
 {
     (void)context;
     connection->want |= connection->capable & FUSE_CAP_SPLICE_WRITE;
+    /* Read-ahead may wait on a server, and the kernel's usual 12 would then stall all files. */
+    connection->max_background = MAX_BACKGROUND;
     /* An inode's bytes never change, so there is no need to ask before each read. */
     connection->want &= ~(unsigned)FUSE_CAP_AUTO_INVAL_DATA;
 }

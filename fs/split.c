@@ -131,7 +131,7 @@ struct dbgfs_error *answer_beside(const struct request *request, const struct db
     if (id.size > 0)
         return answer_unit(request, &id, answer);
     if (!(file->roles & DBGFS_HAS_SKELETONS))
-        return dbgfs_error_new(DBGFS_ABSENT, "%s has no split units", file->origin);
+        return dbgfs_error_new(DBGFS_ABSENT, "nothing of that name belongs to %s", file->origin);
     AUTO_KNOWN struct known_program *known = NULL;
     TRY(programs_read_source(&tree->programs, tree->resolver, file, &known));
     if (text_ends_with(name, ".dwp") && !strchr(name, '/')) {

@@ -110,11 +110,6 @@ struct dbgfs_error *dbgfs_get(struct dbgfs_resolver *resolver, const struct dbgf
 struct dbgfs_error *dbgfs_get_gsym(struct dbgfs_resolver *resolver, const struct dbgfs_id *id,
                                    struct dbgfs_blob **blob);
 
-/* One section of an ELF file, inflated. */
-struct dbgfs_error *dbgfs_open_section(struct dbgfs_resolver *resolver,
-                                       const struct dbgfs_file *file, const char *name,
-                                       struct dbgfs_blob **blob);
-
 /* What an ELF file in the sources says of itself. Clear `program` either way. */
 struct dbgfs_error *dbgfs_program_of(struct dbgfs_resolver *resolver, const struct dbgfs_file *file,
                                      struct dbgfs_program *program);

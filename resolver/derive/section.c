@@ -24,9 +24,9 @@ static struct dbgfs_error *write_section(struct dbgfs_resolver *resolver, void *
     return dbgfs_blob_check(wanted->file);
 }
 
-struct dbgfs_error *dbgfs_open_section(struct dbgfs_resolver *resolver,
-                                       const struct dbgfs_file *file, const char *name,
-                                       struct dbgfs_blob **blob)
+static struct dbgfs_error *open_section(struct dbgfs_resolver *resolver,
+                                        const struct dbgfs_file *file, const char *name,
+                                        struct dbgfs_blob **blob)
 {
     if (file->roles & DBGFS_MACHO)
         return dbgfs_error_new(DBGFS_ABSENT, "%s is not an ELF file", file->origin);
@@ -63,7 +63,7 @@ static struct dbgfs_error *open_from_holder(struct dbgfs_resolver *resolver,
         dbgfs_error_free(error);
         error = is_local ? NULL : dbgfs_find(resolver, &key, &file);
         if (!error)
-            error = dbgfs_open_section(resolver, &file, name, blob);
+            error = open_section(resolver, &file, name, blob);
     }
     return error;
 }

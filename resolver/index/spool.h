@@ -22,4 +22,3 @@ struct extent spool_contents(struct spool *spool);
 struct dbgfs_error *spool_keep(struct spool *spool, const struct digest *identity);
 
 void spool_clear(struct spool *spool);
-#define AUTO_SPOOL CLEANUP(spool_clear)

@@ -178,6 +178,8 @@ struct dbgfs_error *catalog_collect(struct catalog *catalog, bool all)
         if (all || is_gone(root))
             VECTOR_PUSH(&gone, TAKE(*root));
     TRY(database_transact(catalog->database, true, forget_roots, &gone));
-    TRY(DATABASE_RUN(catalog->database, "VACUUM", ""));
+    /* It builds a copy in memory. Otherwise SQLite reuses the free pages. */
+    if (all)
+        TRY(DATABASE_RUN(catalog->database, "VACUUM", ""));
     return DATABASE_RUN(catalog->database, "PRAGMA wal_checkpoint(TRUNCATE)", "");
 }

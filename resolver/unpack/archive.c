@@ -194,7 +194,10 @@ static struct dbgfs_error *read_data(struct unpacker *unpacker, void *bytes, siz
 {
     struct state *state = unpacker->state;
     /* archive_read_data drops what it has copied when it fails, so it copies little at a time. */
-    const la_ssize_t got = archive_read_data(state->archive, bytes, MIN(capacity, READ_STEP));
+    la_ssize_t got = archive_read_data(state->archive, bytes, MIN(capacity, READ_STEP));
+    /* It reports an end once before the hole that ends a sparse member. */
+    if (got == 0 && unpacker->content == CONTENT_TAR)
+        got = archive_read_data(state->archive, bytes, MIN(capacity, READ_STEP));
     *size = (size_t)MAX(got, 0);
     return got < 0 ? failure(state) : NULL;
 }

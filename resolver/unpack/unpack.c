@@ -91,6 +91,7 @@ struct dbgfs_error *unpacker_next(struct unpacker *unpacker, struct entry *entry
         unpacker->is_between_members = true;
         TRY(unpacker->format->next(unpacker, entry, &is_skipped));
         unpacker->is_between_members = false;
+        unpacker->stated_size = entry->size;
         if (unpacker->stream)
             TRY(pay_for_gap(unpacker, entry, is_skipped));
         if (entry->name && MAX(strlen(entry->name), strlen(entry->link ?: "")) > MAX_NAME_SIZE)
@@ -143,7 +144,9 @@ struct dbgfs_error *unpacker_pour(struct unpacker *unpacker, byte_sink *sink, vo
             dbgfs_error_free(error);
         TRY(refusal ? refusal : error);
     }
-    return NULL;
+    return unpacker->stated_size == SIZE_UNKNOWN || total == unpacker->stated_size
+               ? NULL
+               : dbgfs_error_new(DBGFS_CORRUPT, "not of the size that its header states");
 }
 
 static struct dbgfs_error *find_header(struct unpacker *unpacker, struct dbgfs_bookmark *place)

@@ -63,6 +63,7 @@ struct unpacker {
     void *state;
     uint64_t ordinal;
     uint64_t first_ordinal;
+    uint64_t stated_size; /* Of the current entry. */
     struct buffer peeked;
 };
 

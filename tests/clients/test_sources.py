@@ -71,6 +71,14 @@ def test_archive_inside_an_archive_is_served(dbgfs, app, nesting):
     assert dbgfs.mount(write("artifact", NESTINGS[nesting](app.packaged))).serves(app)
 
 
+@pytest.mark.parametrize("form", ["gnu", "pax"])
+def test_sparse_member_keeps_the_hole_at_its_end(dbgfs, app, form):
+    padded = write("app.debug", app.debug.read_bytes())
+    run("truncate", "--size=1M", padded)
+    run("tar", "--sparse", f"--format={form}", "-cf", "sparse.tar", padded.name)
+    assert dbgfs.mount("sparse.tar").debuginfo(app.build_id) == padded.read_bytes()
+
+
 def test_directory_of_any_layout_is_served_with_the_archives_in_it(dbgfs, app, other):
     source = tree("source", {
         "README": b"not a debug file\n",
