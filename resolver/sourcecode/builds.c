@@ -104,6 +104,8 @@ struct dbgfs_error *builds_open_rivals(struct dbgfs_resolver *resolver,
     struct hasher hasher = derivation_start("census", 1);
     hasher_add(&hasher, state, sizeof state);
     const struct digest identity = hasher_finish(&hasher);
+    AUTO_CLAIM struct claim *claim =
+        claim_take(&resolver->claims, &identity, true, text_copy("listing source files"));
     AUTO_BLOB struct dbgfs_blob *holder = recent_blob(&resolver->recent, &identity);
     if (!holder) {
         TRY(dbgfs_list(resolver, DBGFS_BY_ID, "", count_build, &census));
