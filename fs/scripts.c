@@ -1,8 +1,8 @@
 #include "scripts.h"
 
-#include "area.h"
 #include "base/path.h"
 #include "caller.h"
+#include "split.h"
 
 bool is_withheld(const struct request *request, const char *path)
 {
@@ -27,7 +27,7 @@ static bool is_trusting_gdb(const struct request *request)
 static bool is_ready_form(const char *path)
 {
     const char *rest = path_below(path, builds_area.name);
-    return rest ? shift_id(&rest).size > 0 && text_equal(rest, READY_DEBUG)
+    return rest ? shift_id(&rest).size > 0 && (text_equal(rest, READY_DEBUG) || is_unit_name(rest))
                 : path_below(path, units_area.name) != NULL;
 }
 

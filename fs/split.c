@@ -17,6 +17,11 @@ struct dbgfs_id unit_id_in_name(const char *name)
     return dbgfs_id_parse(name, fits ? digits : 0);
 }
 
+bool is_unit_name(const char *name)
+{
+    return unit_id_in_name(name).size > 0;
+}
+
 struct dbgfs_error *answer_unit(const struct request *request, const struct dbgfs_id *id,
                                 struct answer *answer)
 {

@@ -5,6 +5,8 @@
 
 /* The DWO id in a name that a ready form gives a unit, or none. */
 struct dbgfs_id unit_id_in_name(const char *name);
+/* Such a name is a file wherever the ready form is, since a link costs gdb twice the requests. */
+bool is_unit_name(const char *name);
 
 struct dbgfs_error *answer_unit(const struct request *request, const struct dbgfs_id *id,
                                 struct answer *answer);

@@ -38,7 +38,9 @@ static enum shape shape(const char *rest)
     if (!*rest || text_equal(rest, "section") || text_equal(rest, BUILD_SOURCES))
         return SHAPE_DIRECTORY;
     const char *section = text_after(rest, "section/");
-    return leaf_named(rest) || (section && !strchr(section, '/')) ? SHAPE_FILE : SHAPE_LINK;
+    return leaf_named(rest) || is_unit_name(rest) || (section && !strchr(section, '/'))
+               ? SHAPE_FILE
+               : SHAPE_LINK;
 }
 
 static struct dbgfs_error *settle_leaf(const struct request *request, const struct dbgfs_key *key,
@@ -76,6 +78,8 @@ static struct dbgfs_error *settle(const struct request *request, const char *res
         key.kind = leaf->kind;
         return settle_leaf(request, &key, leaf->form, answer);
     }
+    if (is_unit_name(rest))
+        return units_area.settle(request, rest, answer);
     if (answer->shape == SHAPE_FILE)
         return dbgfs_get_section(resolver, &key.id, path_base(rest), &answer->blob);
     AUTO_FILE struct dbgfs_file file = {0};

@@ -28,7 +28,7 @@ static enum shape shape_file(const char *rest)
         return SHAPE_DIRECTORY;
     if (path_below(rest, FILE_SOURCES))
         return SHAPE_LINK;
-    return text_equal(rest, "dwp") ||
+    return text_equal(rest, "dwp") || is_unit_name(rest) ||
                    !(text_ends_with(rest, ".dwo") || text_ends_with(rest, ".dwp"))
                ? SHAPE_FILE
                : SHAPE_LINK;
@@ -40,6 +40,8 @@ static struct dbgfs_error *settle_file(const struct request *request, const char
     struct dbgfs_resolver *resolver = request->tree->resolver;
     struct digest key;
     shift_key(&rest, &key);
+    if (is_unit_name(rest))
+        return units_area.settle(request, rest, answer);
     AUTO_FILE struct dbgfs_file file = {0};
     TRY(dbgfs_recall(resolver, &key, &file));
     const char *place = path_below(rest, FILE_SOURCES);
@@ -81,7 +83,7 @@ const struct area programs_area = {".programs", false, shape_program, settle_pro
 
 static enum shape shape_unit(const char *rest)
 {
-    return !*rest ? SHAPE_DIRECTORY : unit_id_in_name(rest).size > 0 ? SHAPE_FILE : SHAPE_ABSENT;
+    return !*rest ? SHAPE_DIRECTORY : is_unit_name(rest) ? SHAPE_FILE : SHAPE_ABSENT;
 }
 
 static struct dbgfs_error *settle_unit(const struct request *request, const char *rest,
