@@ -3,9 +3,9 @@
 
 #include "dbgfs/symbols.h"
 #include "dbgfs/units.h"
+#include "derive/unit_list.h"
 #include "format/gsym/convert.h"
 #include "index/extract.h"
-#include "symbolize/unit_list.h"
 
 enum {
     VERSION = 6

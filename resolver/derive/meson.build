@@ -1,1 +1,2 @@
-resolver_sources += files('derive.c', 'dwo.c', 'dwp.c', 'gsym.c', 'ready.c', 'section.c')
+resolver_sources += files('derive.c', 'dwo.c', 'dwp.c', 'gsym.c', 'ready.c', 'section.c',
+  'unit_list.c')

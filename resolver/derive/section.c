@@ -3,8 +3,8 @@
 
 #include "dbgfs/symbols.h"
 #include "format/elf.h"
+#include "index/locally.h"
 #include "source/stores.h"
-#include "symbolize/local.h"
 
 enum {
     VERSION = 1

@@ -5,7 +5,6 @@ resolver_sources += files(
   'addresses.c',
   'call_stacks.c',
   'input.c',
-  'local.c',
   'log.c',
   'names.c',
   'profile.c',
@@ -14,5 +13,4 @@ resolver_sources += files(
   'symbolizer.c',
   'trace.c',
   'trace_names.c',
-  'unit_list.c',
 )

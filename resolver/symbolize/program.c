@@ -4,10 +4,10 @@
 #include "base/path.h"
 #include "base/tree.h"
 #include "dbgfs/units.h"
+#include "derive/unit_list.h"
 #include "format/macho.h"
 #include "index/extract.h"
 #include "index/scan.h"
-#include "symbolize/unit_list.h"
 
 #include <fcntl.h>
 

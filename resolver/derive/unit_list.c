@@ -1,4 +1,4 @@
-#include "symbolize/unit_list.h"
+#include "derive/unit_list.h"
 
 #include "derive/derive.h"
 

@@ -1,5 +1,5 @@
 /* Choosing between a stored GSYM and a debug file. */
-#include "symbolize/local.h"
+#include "index/locally.h"
 
 #include "dbgfs/symbols.h"
 #include "index/scan.h"
