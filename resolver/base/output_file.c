@@ -1,6 +1,7 @@
 #include "base/output_file.h"
 
 #include "base/path.h"
+#include "base/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,7 +34,7 @@ struct dbgfs_error *output_file_start(const char *path, mode_t mode, struct outp
 
 static bool link_to(const struct output_file *file, const char *path)
 {
-    AUTO_FREE char *nameless = text_format("/proc/self/fd/%d", file->fd);
+    AUTO_FREE char *nameless = descriptor_link(file->fd, "");
     return linkat(AT_FDCWD, file->temporary ? file->temporary : nameless, AT_FDCWD, path,
                   AT_SYMLINK_FOLLOW) == 0;
 }

@@ -67,9 +67,14 @@ char *link_read(const char *path)
     return size > 0 ? memory_check(strndup(target, (size_t)size)) : NULL;
 }
 
+char *descriptor_link(int fd, const char *below)
+{
+    return text_format("/proc/self/fd/%d%s%s", fd, *below ? "/" : "", below);
+}
+
 char *descriptor_path(int fd)
 {
-    AUTO_FREE char *link = text_format("/proc/self/fd/%d", fd);
+    AUTO_FREE char *link = descriptor_link(fd, "");
     return fd < 0 ? NULL : link_read(link);
 }
 

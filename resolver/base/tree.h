@@ -20,6 +20,9 @@ void directory_remove(const char *path);
  */
 bool path_is_public(const char *real, const char *mountpoint, int covered);
 
+/* A path by which this process reaches an open file, or what is `below` an open directory. */
+char *descriptor_link(int fd, const char *below);
+
 /* The path with links resolved, as the kernel has it for an open file; or NULL. */
 char *descriptor_path(int fd);
 

@@ -2,6 +2,7 @@
 #include "closure/batch.h"
 
 #include "base/path.h"
+#include "base/tree.h"
 #include "dbgfs/remote.h"
 #include "format/core/dynamic.h"
 #include "format/core/root.h"
@@ -108,7 +109,7 @@ static void try_mapped(struct batch *batch, struct dbgfs_module *module)
         dbgfs_failed(compare_open(batch, module, fd, &match)))
         return;
     module->match = match ? match : MATCH_PATH;
-    module->disk_path = text_format("/proc/self/fd/%d", fd);
+    module->disk_path = descriptor_link(fd, "");
     LOCK(&batch->lock);
     VECTOR_PUSH(&batch->closure->descriptors, file_take(&fd));
 }

@@ -63,9 +63,7 @@ static struct dbgfs_error *start(struct source *source, const char *text)
     }
     AUTO_FREE char *real = resolver->covered >= 0 ? realpath(name, NULL) : NULL;
     const char *rest = real ? path_below(real, resolver->options->mountpoint) : NULL;
-    source->state =
-        rest ? text_format("/proc/self/fd/%d%s%s", resolver->covered, *rest ? "/" : "", rest)
-             : text_copy(name);
+    source->state = rest ? descriptor_link(resolver->covered, rest) : text_copy(name);
     return NULL;
 }
 

@@ -44,8 +44,8 @@ struct dbgfs_error *namespace_enter(void)
 static struct dbgfs_error *bind_entry(int real, int graft, const char *name)
 {
     struct stat status;
-    AUTO_FREE char *from = text_format("/proc/self/fd/%d/%s", real, name);
-    AUTO_FREE char *to = text_format("/proc/self/fd/%d/%s", graft, name);
+    AUTO_FREE char *from = descriptor_link(real, name);
+    AUTO_FREE char *to = descriptor_link(graft, name);
     /* A mount that refuses this process still has a place, which is a directory. */
     if (fstatat(real, name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
         if (errno == ENOENT)
@@ -79,7 +79,7 @@ static struct dbgfs_error *mount_tmpfs(const char *directory, mode_t mode, int *
 /* A mount on "/" is seen only by a process that makes it its root. */
 static struct dbgfs_error *take_as_root(int graft)
 {
-    AUTO_FREE char *path = text_format("/proc/self/fd/%d", graft);
+    AUTO_FREE char *path = descriptor_link(graft, "");
     return chroot(path) == 0 ? NULL : dbgfs_error_errno("cannot change the root");
 }
 
@@ -105,7 +105,7 @@ static struct dbgfs_error *graft_directory(struct grafts *grafts, const char *di
     if (!error && text_equal(directory, "/"))
         error = take_as_root(graft);
     if (error || fstat(graft, &status) != 0) {
-        AUTO_FREE char *path = text_format("/proc/self/fd/%d", graft);
+        AUTO_FREE char *path = descriptor_link(graft, "");
         umount2(path, MNT_DETACH);
         return error ? error : dbgfs_error_errno("cannot mount");
     }

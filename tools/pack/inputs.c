@@ -57,7 +57,7 @@ static struct dbgfs_error *add_path(struct packing *packing, const char *path,
 static struct dbgfs_error *add_spool(struct packing *packing, int fd, const char *name,
                                      struct dbgfs_closure *closure)
 {
-    AUTO_FREE char *path = text_format("/proc/self/fd/%d", fd);
+    AUTO_FREE char *path = descriptor_link(fd, "");
     struct extent file;
     struct sniffed sniffed;
     TRY(extent_of_file(fd, &file));

@@ -42,7 +42,7 @@ struct dbgfs_error *root_open(const char *root, const char *path, int *fd, char 
         const char *below = whole && prefix ? path_below(whole, prefix) : NULL;
         *real_path = path_join("/", below && *below ? below : path);
     }
-    AUTO_FREE char *link = text_format("/proc/self/fd/%d", found);
+    AUTO_FREE char *link = descriptor_link(found, "");
     *fd = open(link, O_RDONLY | O_CLOEXEC);
     if (*fd < 0 && errno == ENOENT)
         return dbgfs_error_new(DBGFS_SYSTEM, "%s: cannot be opened unless /proc is mounted", path);
