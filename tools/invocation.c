@@ -63,6 +63,8 @@ static error_t take(int key, char *value, struct argp_state *state) // NOLINT: a
     if ((key == 's' && value && command->takes & TAKES_SOURCES) ||
         (key == ARGP_KEY_ARG && command->arguments_are_sources))
         texts_add(&options->sources, value);
+    else if (key == 'h')
+        argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
     else if (key == KEY_OFFLINE)
         options->offline = true;
     else if (key == KEY_TRUST)
@@ -145,6 +147,7 @@ void invocation_parse(const struct command *command, int argc, char **argv,
     for (size_t i = 0; i < COUNT_OF(common_options); i++)
         if (command->takes & common_options[i].group)
             VECTOR_PUSH(&options, common_options[i].option);
+    VECTOR_PUSH(&options, (struct argp_option){.key = 'h', .flags = OPTION_HIDDEN});
     VECTOR_PUSH(&options, (struct argp_option){0});
     AUTO_FREE char *name = text_format("dbgfs %s", command->name);
     argv[0] = name;

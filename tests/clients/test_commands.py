@@ -29,7 +29,7 @@ def test_command_has_help(dbgfs, command):
     result = dbgfs(command, "--help")
     assert f"dbgfs {command}" in result.stdout
     assert result.stderr == ""
-    assert dbgfs("help", command).stdout == result.stdout
+    assert dbgfs("help", command).stdout == dbgfs(command, "-h").stdout == result.stdout
 
 
 @pytest.mark.parametrize("arguments", [
