@@ -8,7 +8,7 @@ struct service {
     const struct dbgfs_options *options;
     struct texts fuse_options;
     const struct texts *expected; /* Programs and cores to fetch ahead for. May be NULL. */
-    int lifeline; /* Serving ends when this reads as closed. May be -1. */
+    int lifeline;                 /* Serving ends when this reads as closed. May be -1. */
     /* Called once the mount answers, and once it is gone. Either may be NULL. */
     void (*on_ready)(void *context, struct dbgfs_resolver *resolver);
     void (*on_end)(void *context);

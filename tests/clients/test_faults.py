@@ -203,7 +203,7 @@ def test_full_disk_is_a_failure_and_no_miss_and_passes(dbgfs, corpus, cache_disk
         assert failures(mount, corpus.local[::7]) <= {"EIO"}
         cache_disk.free()
         check_all(mount.path, corpus.local)
-        assert mount.status()["sources"][0]["state"] == "ok"
+        assert eventually(lambda: mount.status()["sources"][0]["state"] == "ok")
     assert_cache_is_tidy(dbgfs, app)
 
 

@@ -152,7 +152,7 @@ def test_sparse_core_stays_small(dbgfs):
 
 
 def test_progress_shows_on_a_terminal_only(dbgfs, app):
-    terminal = Terminal(*dbgfs.argv("pack", "-o", "out", app.path))
+    terminal = Terminal("TERM=xterm", *dbgfs.argv("pack", "-o", "out", app.path))
     terminal.expect("packing")
     terminal.expect("packed")
     assert terminal.wait() == 0

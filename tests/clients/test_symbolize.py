@@ -71,7 +71,7 @@ def test_discarded_section_does_not_cover_the_code_at_its_offsets(dbgfs, linker)
     body = "{ " + "sink++; " * 20 + "}\n"
     write("dead.c", "extern volatile int sink;\n" + "".join(f"void dead{i}(void) {body}" for i in range(30)))
     write("live.c", f"volatile int sink;\nint main(void) {body}")
-    run("gcc", "-g", f"-fuse-ld={linker}", "-Wl,--gc-sections", "dead.c", "live.c", "-o", "app")
+    run("gcc", "-g", "-B" + llvm(""), f"-fuse-ld={linker}", "-Wl,--gc-sections", "dead.c", "live.c", "-o", "app")
     main = elf.symbols(Path("app"))["main"]
     answers = dbgfs("symbolize", "--json", "-s", "app", *map(hex, range(main, main + 300))).stdout
     assert set(re.findall(r'"frames":(.*)}', answers)) == {'[{"function":"main","file":"live.c","line":2}]'}
