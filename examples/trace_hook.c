@@ -38,12 +38,15 @@ NOT_TRACED static void log_call(char kind, void *function, void *caller)
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the compiler chooses these names. */
-NOT_TRACED void __cyg_profile_func_enter(void *function, void *caller)
+void __cyg_profile_func_enter(void *function, void *caller) NOT_TRACED;
+void __cyg_profile_func_exit(void *function, void *caller) NOT_TRACED;
+
+void __cyg_profile_func_enter(void *function, void *caller)
 {
     log_call('e', function, caller);
 }
 
-NOT_TRACED void __cyg_profile_func_exit(void *function, void *caller)
+void __cyg_profile_func_exit(void *function, void *caller)
 {
     log_call('x', function, caller);
 }

@@ -54,7 +54,7 @@ static struct dbgfs_error *find_directory(struct extent file, struct directory *
     TRY(extent_load(file, file.size - size, size, &tail));
     for (size_t after = END_SIZE; after <= size; after++) {
         struct cursor end = cursor_over(tail.items + size - after, after, ORDER_LITTLE);
-        if (cursor_u32(&end) != END_MAGIC || cursor_u32(&end) != 0 /* The disks. */)
+        if (cursor_u64(&end) != END_MAGIC) /* And two disk numbers of 0. */
             continue;
         cursor_u16(&end); /* The count on this disk. */
         directory->count = cursor_u16(&end);

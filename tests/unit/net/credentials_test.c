@@ -73,7 +73,8 @@ static void host_headers_go_to_their_own_host_only(void **state)
     ask(test_remote("%s", private->url));
     ask(test_remote("%s", public->url));
     shell("grep -q '| X-A: 1 | X-B: 2 | X-C: 3$' private.log");
-    shell("grep -q '[*] | X-C: 3$' public.log");
+    assert_int_equal(faulty_count(public, "X-C: 3"), 1);
+    shell("! grep 'X-[ABD]' public.log");
 }
 
 static void malformed_headers_file_is_named_but_not_quoted(void **state)

@@ -108,8 +108,9 @@ static void a_rust_program_is_debugged_from_its_package(void **state)
     (void)state;
     shell("echo 'pub struct Point { pub across: i32 } "
           "#[no_mangle] pub static ORIGIN: Point = Point { across: 41 }; "
-          "fn main() { std::process::exit(std::hint::black_box(&ORIGIN).across) }' >app.rs");
-    shell("PATH=$PATH:$HOME/.cargo/bin rustc -g -Csplit-debuginfo=packed app.rs && "
+          "fn main() { std::process::exit(ORIGIN.across) }' >app.rs");
+    /* Split DWARF is an unstable option in Debian 12's rustc. */
+    shell("RUSTC_BOOTSTRAP=1 rustc -g -Zunstable-options -Csplit-debuginfo=packed app.rs && "
           "mv app.dwp rustc.dwp");
     const char *print = "gdb -nx -batch -ex 'print app::ORIGIN' app 2>&1 | grep -q 'across: 41'";
     shell("! %s", print);
