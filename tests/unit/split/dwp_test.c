@@ -108,10 +108,11 @@ static void a_rust_program_is_debugged_from_its_package(void **state)
     (void)state;
     shell("echo 'pub struct Point { pub across: i32 } "
           "#[no_mangle] pub static ORIGIN: Point = Point { across: 41 }; "
-          "fn main() { std::process::exit(ORIGIN.across) }' >app.rs");
+          "fn main() { std::process::exit(unsafe { std::ptr::read_volatile(&ORIGIN) }.across) }' "
+          ">app.rs");
     /* Split DWARF is an unstable option in Debian 12's rustc. */
     shell("RUSTC_BOOTSTRAP=1 rustc -g -Zunstable-options -Csplit-debuginfo=packed app.rs && "
-          "mv app.dwp rustc.dwp");
+          "mv app.dwp rustc.dwp && rm -f *.dwo");
     const char *print = "gdb -nx -batch -ex 'print app::ORIGIN' app 2>&1 | grep -q 'across: 41'";
     shell("! %s", print);
     pack("app.dwp", PATHS("rustc.dwp"));
