@@ -36,7 +36,9 @@ enum client client_identify(const char *name, struct extent program)
         dbgfs_failed(elf_open(program, &elf)) ? NULL : elf_find(&elf, ".rodata");
     if (section && section->size >= MIN_GDB_STRINGS && section->size <= MAX_GDB_STRINGS)
         dbgfs_error_free(extent_load(program, section->offset, section->size, &strings));
-    if (holds(&strings, "GNU gdb ") && holds(&strings, "debug-file-directory"))
+    /* dbgfs holds these very words, and may be the command. */
+    if (holds(&strings, "GNU gdb ") && holds(&strings, "debug-file-directory") &&
+        !holds(&strings, "DBGFS_CACHE"))
         return holds(&strings, "linker-namespaces") ? CLIENT_GDB : CLIENT_OLD_GDB;
     return is_named(name, "gdb") ? CLIENT_OLD_GDB : CLIENT_OTHER;
 }
