@@ -5,6 +5,13 @@
 #include "dbgfs/remote.h"
 #include "split.h"
 
+/* How surely a file is what the caller is working on, most surely first. */
+enum evidence {
+    EVIDENCE_OPEN,  /* It has the file open or mapped. */
+    EVIDENCE_NAMED, /* Its command line names it. */
+    EVIDENCE_PLACE, /* The request mirrors the file's directory and name. */
+};
+
 /* Whether `name` is `stem` followed by `suffix`. */
 static bool is_joined(const char *name, const char *stem, const char *suffix)
 {
@@ -21,8 +28,7 @@ static bool has_debuglink(const struct caller_program *program, const char *name
 
 static bool has_package(const struct caller_program *program, const char *name)
 {
-    return program->known->program.skeletons.count > 0 &&
-           is_joined(name, path_base(program->path), ".dwp");
+    return program->known->program.skeletons.count > 0 && is_joined(name, program->name, ".dwp");
 }
 
 static bool are_one_build(const struct known_program *a, const struct known_program *b)
@@ -38,10 +44,11 @@ static struct dbgfs_error *choose(const struct request *request,
                                   const struct known_program **chosen)
 {
     AUTO_FREE char *mirrored = path_parent(request->path);
+    const char *name = path_base(request->path);
     bool is_ambiguous = false;
     *chosen = NULL;
     VECTOR_EACH(program, programs) {
-        if (!fits(program, path_base(request->path)))
+        if (!fits(program, name))
             continue;
         AUTO_FREE char *parent = path_parent(program->path);
         AUTO_FREE char *directory = path_confine(parent);
@@ -84,76 +91,79 @@ static struct unit_match match_among(const struct request *request,
                                      const struct caller_programs *programs)
 {
     struct unit_match match = {0};
+    if (text_ends_with(request->path, ".dwp"))
+        return match;
     VECTOR_EACH(program, programs)
-        match_units(&program->known->program.skeletons, request->path, &match);
+        match_unit_files(&program->known->program.skeletons, request->path, &match);
+    VECTOR_EACH(program, programs)
+        match_unit_directories(&program->known->program.skeletons, request->path, &match);
     return match;
 }
 
-static struct dbgfs_error *answer_from(const struct request *request, enum evidence evidence,
-                                       enum claim_of_name *claim, struct answer *answer)
+static struct dbgfs_error *answer_from(const struct request *request,
+                                       const struct caller_programs *programs,
+                                       enum evidence evidence, enum claim_of_name *claim,
+                                       struct answer *answer)
 {
-    AUTO_CALLER_PROGRAMS struct caller_programs programs = {0};
-    caller_programs_find(request, evidence, &programs);
-    if (evidence == EVIDENCE_OPEN)
-        readers_note(&request->tree->readers, request->caller, &programs);
-    VECTOR_EACH(program, &programs)
+    VECTOR_EACH(program, programs)
         dbgfs_expect_units(request->tree->resolver, &program->known->program);
     const enum claim_of_name before = *claim;
     *claim = NAME_SETTLED;
     const struct known_program *known = NULL;
     /* A package is only for a caller that is known to read the program. */
     if (evidence != EVIDENCE_PLACE)
-        TRY(choose(request, &programs, has_package, &known));
+        TRY(choose(request, programs, has_package, &known));
     if (known)
         return answer_package(request, known, answer);
-    TRY(choose(request, &programs, has_debuglink, &known));
+    TRY(choose(request, programs, has_debuglink, &known));
     if (known)
         return answer_debuglink(request, &known->program, answer);
 
-    const struct unit_match match = match_among(request, &programs);
+    const char *name = path_base(request->path);
+    const struct unit_match match = match_among(request, programs);
     if (match.closeness > 0 || match.is_directory)
         return answer_match(request, &match, answer);
     *claim = before;
-    VECTOR_EACH(program, &programs)
-        if (text_equal(path_base(request->path), path_base(program->path)) ||
-            is_joined(path_base(request->path), path_base(program->path), ".debug"))
+    VECTOR_EACH(program, programs)
+        if (text_equal(name, program->name) || is_joined(name, program->name, ".debug"))
             *claim = NAME_OF_PROGRAM;
     return NULL;
 }
 
-/* A debugger asks for a package for each of its libraries, and hardly any has skeletons. */
-static bool is_idle_guess(const struct request *request)
+static void add_mirrored(const struct request *request, struct caller_programs *found)
 {
-    const char *name = path_base(request->path);
-    enum client client = CLIENT_OTHER;
-    if (!text_ends_with(name, ".dwp") || !caller_client(request, &client) || client == CLIENT_OTHER)
-        return false;
-    AUTO_FREE char *stem = memory_check(strndup(name, strlen(name) - strlen(".dwp")));
-    AUTO_CALLER_PROGRAMS struct caller_programs namesakes = {.only_name = stem};
-    caller_programs_find(request, EVIDENCE_OPEN, &namesakes);
-    caller_programs_find(request, EVIDENCE_NAMED, &namesakes);
-    VECTOR_EACH(program, &namesakes)
-        if (has_package(program, name))
-            return false;
-    return true;
+    AUTO_FREE char *path = text_format("/%s", request->path);
+    caller_add_named(request, path, found);
+    char *suffix = strrchr(path, '.');
+    if (suffix > path_base(path)) {
+        *suffix = '\0';
+        caller_add_named(request, path, found);
+    }
+}
+
+static struct dbgfs_error *answer_afresh(const struct request *request, enum claim_of_name *claim,
+                                         struct answer *answer)
+{
+    AUTO_VIEW struct view *view = readers_look(request);
+    TRY(answer_from(request, &view->programs, EVIDENCE_OPEN, claim, answer));
+    for (enum evidence evidence = EVIDENCE_NAMED;
+         evidence <= EVIDENCE_PLACE && *claim != NAME_SETTLED; evidence++) {
+        AUTO_CALLER_PROGRAMS struct caller_programs programs = {0};
+        (evidence == EVIDENCE_NAMED ? caller_add_arguments : add_mirrored)(request, &programs);
+        TRY(answer_from(request, &programs, evidence, claim, answer));
+    }
+    return NULL;
 }
 
 struct dbgfs_error *answer_by_caller(const struct request *request, enum claim_of_name *claim,
                                      struct answer *answer)
 {
-    if (is_idle_guess(request))
-        return NULL;
     /* A debugger asks for a program's package before its units, and that looks at it afresh. */
-    AUTO_CALLER_PROGRAMS struct caller_programs remembered = {0};
-    if (!text_ends_with(request->path, ".dwp"))
-        readers_recall(&request->tree->readers, request->caller, &remembered);
-    const struct unit_match match = match_among(request, &remembered);
-    if (match.closeness > 0 || match.is_directory) {
-        *claim = NAME_SETTLED;
-        return answer_match(request, &match, answer);
-    }
-    for (enum evidence evidence = 0; evidence <= EVIDENCE_PLACE && *claim != NAME_SETTLED;
-         evidence++)
-        TRY(answer_from(request, evidence, claim, answer));
-    return NULL;
+    AUTO_VIEW struct view *earlier = readers_recall(request);
+    const struct unit_match match =
+        earlier ? match_among(request, &earlier->programs) : (struct unit_match){0};
+    if (match.closeness == 0 && !match.is_directory)
+        return answer_afresh(request, claim, answer);
+    *claim = NAME_SETTLED;
+    return answer_match(request, &match, answer);
 }

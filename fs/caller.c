@@ -13,7 +13,7 @@ enum {
     MAX_FILES = 4096
 };
 
-static char *proc_path(const struct request *request, const char *name)
+char *caller_path(const struct request *request, const char *name)
 {
     return text_format("/proc/%d/%s", request->caller, name);
 }
@@ -22,12 +22,11 @@ static char *proc_path(const struct request *request, const char *name)
  * Units and the tree's own files say nothing of what the caller reads. And closing any descriptor
  * of the catalog would drop all of SQLite's locks on it.
  */
-static bool is_left_alone(const struct request *request, const char *path, const char *only_name)
+static bool is_left_alone(const struct request *request, const char *path)
 {
     const char *mountpoint = request->tree->options->mountpoint;
-    return (only_name && !text_after(path_base(path), only_name)) ||
-           text_after(path_base(path), CATALOG_NAME) || text_ends_with(path, ".dwo") ||
-           (mountpoint && path_below(path, mountpoint));
+    return text_after(path_base(path), CATALOG_NAME) || text_ends_with(path, ".dwo") ||
+           text_ends_with(path, ".dwp") || (mountpoint && path_below(path, mountpoint));
 }
 
 /* On root's shared mount, a path that a caller brings up is followed with the caller's rights. */
@@ -50,22 +49,41 @@ static void stop_acting(const bool *is_acting)
 #define AS_CALLER(request)                                                                         \
     CLEANUP(stop_acting) __attribute__((unused)) const bool is_acting = act_as_caller(request)
 
-static void add_open_file(const struct request *request, const char *path, int fd,
-                          struct caller_programs *found)
+void caller_programs_add(struct caller_programs *programs, const char *path,
+                         struct known_program *known)
 {
-    AUTO_KNOWN struct known_program *known = programs_read_disk(&request->tree->programs, fd);
-    if (known && (known->program.id.size > 0 || known->program.debuglink ||
-                  known->program.has_dwarf || known->program.has_scripts))
-        VECTOR_PUSH(found, (struct caller_program){text_copy(path), TAKE(known)});
+    char *copy = text_copy(path);
+    known->holders++;
+    VECTOR_PUSH(programs, (struct caller_program){copy, path_base(copy), known});
 }
 
-/* Adds the file that one of the kernel's links leads to, even if it has lost its name. */
-static void add_linked(const struct request *request, const char *link,
+void caller_programs_clear(struct caller_programs *programs)
+{
+    VECTOR_EACH(program, programs) {
+        free(program->path);
+        known_program_release(program->known);
+    }
+    free(programs->items);
+    *programs = (struct caller_programs){0};
+}
+
+static struct known_program *add_open_file(const struct request *request, const char *path, int fd,
+                                           struct caller_programs *found)
+{
+    AUTO_KNOWN struct known_program *known = programs_read_disk(&request->tree->programs, fd);
+    if (!known || !(known->program.id.size > 0 || known->program.debuglink ||
+                    known->program.has_dwarf || known->program.has_scripts))
+        return NULL;
+    caller_programs_add(found, path, known);
+    return known;
+}
+
+void caller_add_linked(const struct request *request, const char *link,
                        struct caller_programs *found)
 {
     AUTO_FREE char *path = link_read(link);
     AUTO_CLOSE int fd = -1;
-    if (!path || *path != '/' || is_left_alone(request, path, found->only_name) ||
+    if (!path || *path != '/' || is_left_alone(request, path) ||
         dbgfs_failed(root_open(NULL, link, &fd, NULL)))
         return;
     if (text_ends_with(path, " (deleted)"))
@@ -73,55 +91,21 @@ static void add_linked(const struct request *request, const char *link,
     add_open_file(request, path, fd, found);
 }
 
-static void add_named(const struct request *request, const char *path,
-                      struct caller_programs *found)
+struct known_program *caller_add_named(const struct request *request, const char *path,
+                                       struct caller_programs *found)
 {
     AS_CALLER(request);
-    AUTO_FREE char *root = request->caller ? proc_path(request, "root") : NULL;
+    AUTO_FREE char *root = request->caller ? caller_path(request, "root") : NULL;
     AUTO_CLOSE int fd = -1;
-    if (found->count < MAX_FILES && !is_left_alone(request, path, found->only_name) &&
-        !dbgfs_failed(root_open(root, path, &fd, NULL)))
-        add_open_file(request, path, fd, found);
-}
-
-static void add_descriptors(const struct request *request, struct caller_programs *found)
-{
-    AUTO_FREE char *directory = proc_path(request, "fd");
-    AUTO_TEXTS struct texts numbers = {0};
-    dbgfs_error_free(directory_names(AT_FDCWD, directory, &numbers));
-    for (size_t i = 0; i < numbers.count && i < MAX_FILES; i++) {
-        AUTO_FREE char *link = path_join(directory, numbers.items[i]);
-        add_linked(request, link, found);
-    }
-}
-
-static void add_mappings(const struct request *request, struct caller_programs *found)
-{
-    AUTO_FREE char *maps = proc_path(request, "maps");
-    AUTO_BUFFER struct buffer text = {0};
-    if (dbgfs_failed(file_load(maps, &text)))
-        return;
-    const char *previous = "";
-    char *rest = (char *)text.items;
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        const char *path = strchr(line, '/');
-        if (!path || text_equal(path, previous))
-            continue;
-        previous = path;
-        char *end = NULL;
-        const unsigned long long start = strtoull(line, &end, 16);
-        AUTO_FREE char *link = text_format("/proc/%d/map_files/%llx-%llx", request->caller, start,
-                                           strtoull(end + 1, NULL, 16));
-        if (text_ends_with(path, " (deleted)"))
-            add_linked(request, link, found);
-        else
-            add_named(request, path, found);
-    }
+    if (found->count >= MAX_FILES || is_left_alone(request, path) ||
+        dbgfs_failed(root_open(root, path, &fd, NULL)))
+        return NULL;
+    return add_open_file(request, path, fd, found);
 }
 
 static char *working_directory(const struct request *request)
 {
-    AUTO_FREE char *link = proc_path(request, "cwd");
+    AUTO_FREE char *link = caller_path(request, "cwd");
     return link_read(link);
 }
 
@@ -138,7 +122,7 @@ static char *absolute_for(const struct request *request, const char *path, char 
 
 void caller_arguments(const struct request *request, struct texts *paths)
 {
-    AUTO_FREE char *cmdline = proc_path(request, "cmdline");
+    AUTO_FREE char *cmdline = caller_path(request, "cmdline");
     AUTO_BUFFER struct buffer text = {0};
     if (dbgfs_failed(file_load(cmdline, &text)))
         return;
@@ -153,50 +137,18 @@ void caller_arguments(const struct request *request, struct texts *paths)
     }
 }
 
-static void add_arguments(const struct request *request, struct caller_programs *found)
+void caller_add_arguments(const struct request *request, struct caller_programs *found)
 {
     AUTO_TEXTS struct texts paths = {0};
     caller_arguments(request, &paths);
     VECTOR_EACH(path, &paths)
-        add_named(request, *path, found);
-}
-
-void caller_programs_find(const struct request *request, enum evidence evidence,
-                          struct caller_programs *found)
-{
-    if (evidence == EVIDENCE_PLACE) {
-        AUTO_FREE char *path = text_format("/%s", request->path);
-        add_named(request, path, found);
-        char *suffix = strrchr(path, '.');
-        if (suffix > path_base(path)) {
-            *suffix = '\0';
-            add_named(request, path, found);
-        }
-    } else if (request->caller && evidence == EVIDENCE_OPEN) {
-        add_descriptors(request, found);
-        add_mappings(request, found);
-    } else if (request->caller) {
-        add_arguments(request, found);
-    }
-}
-
-void caller_programs_clear(struct caller_programs *found)
-{
-    VECTOR_EACH(program, found) {
-        free(program->path);
-        known_program_release(program->known);
-    }
-    free(found->items);
-    *found = (struct caller_programs){0};
+        caller_add_named(request, *path, found);
 }
 
 bool caller_client(const struct request *request, enum client *client)
 {
-    AUTO_FREE char *link = proc_path(request, "exe");
-    AUTO_FREE char *path = link_read(link);
-    AUTO_CLOSE int fd = path ? open(link, O_RDONLY | O_CLOEXEC) : -1;
-    *client = fd < 0 ? CLIENT_OTHER : programs_client(&request->tree->programs, path, fd);
-    return fd >= 0;
+    AUTO_FREE char *link = caller_path(request, "exe");
+    return programs_client(&request->tree->programs, link, client);
 }
 
 bool caller_sees(const struct request *request, const char *path, struct stat *status)

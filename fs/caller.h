@@ -4,27 +4,35 @@
 #include "programs.h"
 #include "tree.h"
 
-/* How surely a file is what the caller is working on, most surely first. */
-enum evidence {
-    EVIDENCE_OPEN,  /* It has the file open or mapped. */
-    EVIDENCE_NAMED, /* Its command line names it. */
-    EVIDENCE_PLACE, /* The request mirrors the file's directory and name. */
-};
-
 struct caller_program {
     char *path; /* As the caller sees it. */
+    const char *name;
     struct known_program *known;
 };
 
 struct caller_programs {
     VECTOR_FIELDS(struct caller_program);
-    const char *only_name; /* If set, files whose names start otherwise are not even opened. */
 };
 
-void caller_programs_find(const struct request *request, enum evidence evidence,
-                          struct caller_programs *found);
-void caller_programs_clear(struct caller_programs *found);
+/* Takes a hold of its own on `known`. */
+void caller_programs_add(struct caller_programs *programs, const char *path,
+                         struct known_program *known);
+void caller_programs_clear(struct caller_programs *programs);
 #define AUTO_CALLER_PROGRAMS CLEANUP(caller_programs_clear)
+
+/* The path of one of its files in /proc. */
+char *caller_path(const struct request *request, const char *name);
+
+/* Adds the program at a path from the caller's root, and returns it; or NULL if there is none. */
+struct known_program *caller_add_named(const struct request *request, const char *path,
+                                       struct caller_programs *found);
+
+/* Adds the program that one of the kernel's links leads to, even if it has lost its name. */
+void caller_add_linked(const struct request *request, const char *link,
+                       struct caller_programs *found);
+
+/* Adds the programs that its command line names. */
+void caller_add_arguments(const struct request *request, struct caller_programs *found);
 
 /* Adds the words of its command line, as paths from its root. */
 void caller_arguments(const struct request *request, struct texts *paths);

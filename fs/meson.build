@@ -4,7 +4,7 @@ fuse = declare_dependency(
 
 filesystem_sources = files('answer.c', 'by_caller.c', 'caller.c', 'client.c', 'covered.c',
   'directories.c', 'inodes.c', 'misses.c', 'mounts.c', 'operations.c', 'prefetch.c', 'process.c', 'programs.c',
-  'readers.c', 'scripts.c', 'serve.c', 'split.c', 'tree.c', 'waits.c',
+  'readers.c', 'scripts.c', 'serve.c', 'split.c', 'tree.c', 'view.c', 'waits.c',
   'areas/build_id.c', 'areas/builds.c', 'areas/control.c', 'areas/dsym.c', 'areas/identities.c',
   'areas/mirror.c', 'areas/sources.c', 'areas/sysroot.c')
 

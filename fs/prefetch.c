@@ -162,9 +162,8 @@ static void add_open_cores(const struct survey *survey)
 /* Only the ID tells the program that a debugger is reading from the debugger's own libraries. */
 static void add_open_program(const struct survey *survey, const struct dbgfs_id *id)
 {
-    AUTO_CALLER_PROGRAMS struct caller_programs programs = {0};
-    caller_programs_find(survey->request, EVIDENCE_OPEN, &programs);
-    VECTOR_EACH(program, &programs)
+    AUTO_VIEW struct view *view = view_take(survey->request, NULL);
+    VECTOR_EACH(program, &view->programs)
         if (dbgfs_id_equal(&program->known->program.id, id))
             add_libraries(survey, program->path);
 }

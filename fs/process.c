@@ -3,6 +3,9 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include <errno.h>
+#include <signal.h>
+
 static uint64_t field(const struct buffer *text, const char *name, int base)
 {
     const char *line = strstr((const char *)text->items, name);
@@ -18,4 +21,9 @@ bool thread_status_read(pid_t thread, struct thread_status *status)
     status->process = (pid_t)field(&text, "\nTgid:", 10);
     status->pending = field(&text, "\nSigPnd:", 16) | field(&text, "\nShdPnd:", 16);
     return true;
+}
+
+bool thread_belongs_to(pid_t thread, pid_t process)
+{
+    return tgkill(process, thread, 0) == 0 || errno == EPERM;
 }

@@ -12,3 +12,5 @@ struct thread_status {
 
 /* False if the thread cannot be seen. */
 bool thread_status_read(pid_t thread, struct thread_status *status);
+
+bool thread_belongs_to(pid_t thread, pid_t process);

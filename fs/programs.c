@@ -1,6 +1,9 @@
 #include "programs.h"
 
 #include "base/path.h"
+#include "base/tree.h"
+
+#include <fcntl.h>
 
 enum {
     MAX_COUNT = 4096
@@ -101,19 +104,31 @@ struct dbgfs_error *programs_read_source(struct programs *programs, struct dbgfs
     return NULL;
 }
 
-enum client programs_client(struct programs *programs, const char *name, int fd)
+static struct known_program *read_client(struct programs *programs, const char *link)
 {
+    AUTO_FREE char *name = link_read(link);
+    AUTO_CLOSE int fd = name ? open(link, O_RDONLY | O_CLOEXEC) : -1;
     struct digest version;
     struct extent file;
-    if (!describe(fd, &version, &file))
-        return CLIENT_OTHER;
-    AUTO_KNOWN struct known_program *known = share(programs, &programs->clients, &version, NULL);
-    if (!known) {
-        struct known_program *new = start(&version);
-        new->client = client_identify(name, file);
-        known = share(programs, &programs->clients, &version, new);
-    }
-    return known->client;
+    if (fd < 0 || !describe(fd, &version, &file))
+        return NULL;
+    struct known_program *new = start(&version);
+    new->client = client_identify(name, file);
+    return share(programs, &programs->clients, &version, new);
+}
+
+bool programs_client(struct programs *programs, const char *link, enum client *client)
+{
+    struct stat status;
+    *client = CLIENT_OTHER;
+    if (stat(link, &status) != 0)
+        return false;
+    const struct digest version = dbgfs_file_version(&status);
+    AUTO_KNOWN struct known_program *known =
+        share(programs, &programs->clients, &version, NULL) ?: read_client(programs, link);
+    if (known)
+        *client = known->client;
+    return known != NULL;
 }
 
 void programs_clear(struct programs *programs)

@@ -30,8 +30,8 @@ struct dbgfs_error *programs_read_source(struct programs *programs, struct dbgfs
                                          const struct dbgfs_file *file,
                                          struct known_program **known);
 
-/* Which debugger the program at `fd` is. */
-enum client programs_client(struct programs *programs, const char *name, int fd);
+/* Which debugger the program behind one of the kernel's links is. False if it cannot be read. */
+bool programs_client(struct programs *programs, const char *link, enum client *client);
 
 void known_program_release(struct known_program *known);
 DEFINE_AUTO(struct known_program, known_program_release)

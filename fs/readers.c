@@ -1,47 +1,69 @@
 #include "readers.h"
 
+#include "area.h"
 #include "base/clock.h"
+#include "base/path.h"
 #include "process.h"
 
 enum {
-    FRESH_MS = 1000
+    FRESH_MS = 1000,
+    MAPPINGS_PER_MS = 64,
 };
 
-static void add_split(const struct caller_programs *from, struct caller_programs *to)
+static struct view *recall(const struct request *request, pid_t *process)
 {
-    VECTOR_EACH(program, from) {
-        if (program->known->program.skeletons.count > 0) {
-            program->known->holders++;
-            VECTOR_PUSH(to, (struct caller_program){text_copy(program->path), program->known});
+    struct readers *readers = &request->tree->readers;
+    const int64_t now = clock_ms();
+    LOCK(&readers->lock);
+    for (size_t i = 0; i < READER_COUNT; i++) {
+        const struct reader_memory *memory = &readers->recent[i];
+        if (memory->view && now - memory->view->seen_at < FRESH_MS &&
+            thread_belongs_to(request->caller, memory->process)) {
+            *process = memory->process;
+            memory->view->holders++;
+            return memory->view;
         }
     }
+    return NULL;
 }
 
-void readers_note(struct readers *readers, pid_t thread, const struct caller_programs *programs)
+struct view *readers_recall(const struct request *request)
 {
-    struct thread_status status;
-    if (!thread_status_read(thread, &status))
-        return;
-    LOCK(&readers->lock);
-    struct reader_memory *memory = &readers->recent[status.process % READER_COUNT];
-    caller_programs_clear(&memory->programs);
-    *memory = (struct reader_memory){.process = status.process, .seen_at = clock_ms()};
-    add_split(programs, &memory->programs);
+    return recall(request, &(pid_t){0});
 }
 
-void readers_recall(struct readers *readers, pid_t thread, struct caller_programs *programs)
+static void note(struct readers *readers, pid_t process, struct view *view)
 {
-    struct thread_status status;
-    if (!thread_status_read(thread, &status))
-        return;
     LOCK(&readers->lock);
-    const struct reader_memory *memory = &readers->recent[status.process % READER_COUNT];
-    if (memory->process == status.process && clock_ms() - memory->seen_at < FRESH_MS)
-        add_split(&memory->programs, programs);
+    struct reader_memory *memory = &readers->recent[process % READER_COUNT];
+    if (memory->view)
+        view_release(memory->view);
+    *memory = (struct reader_memory){process, view};
+    view->holders++;
+}
+
+/* lldb asks for one name a dozen times in a row. Only a long list is worth keeping for that. */
+static bool is_repeat(const struct request *request, const struct view *view)
+{
+    return text_equal(view->name, path_base(request->path)) &&
+           clock_ms() - view->seen_at < (int64_t)(view->mappings.count / MAPPINGS_PER_MS);
+}
+
+struct view *readers_look(const struct request *request)
+{
+    struct thread_status status = {0};
+    AUTO_VIEW struct view *earlier = recall(request, &status.process);
+    if (earlier && is_repeat(request, earlier))
+        return TAKE(earlier);
+    struct view *view = view_take(request, earlier);
+    if (earlier || thread_status_read(request->caller, &status))
+        note(&request->tree->readers, status.process, view);
+    return view;
 }
 
 void readers_clear(struct readers *readers)
 {
     for (size_t i = 0; i < READER_COUNT; i++)
-        caller_programs_clear(&readers->recent[i].programs);
+        if (readers->recent[i].view)
+            view_release(TAKE(readers->recent[i].view));
 }

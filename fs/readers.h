@@ -1,10 +1,10 @@
 /*
- * The split programs that each process was last seen to read. A debugger keeps every unit open, so
- * looking at its files again for each of thousands of units would take quadratic time.
+ * The last view of each process that asks. A debugger keeps its libraries and units open, so
+ * looking at all of them again for each of its requests would take quadratic time.
  */
 #pragma once
 
-#include "caller.h"
+#include "view.h"
 
 enum {
     READER_COUNT = 32
@@ -12,8 +12,7 @@ enum {
 
 struct reader_memory {
     pid_t process;
-    int64_t seen_at;
-    struct caller_programs programs;
+    struct view *view;
 };
 
 /* Starts zeroed. */
@@ -22,9 +21,10 @@ struct readers {
     struct reader_memory recent[READER_COUNT];
 };
 
-void readers_note(struct readers *readers, pid_t thread, const struct caller_programs *programs);
+/* A hold on a view of the caller from the last second, or NULL. */
+struct view *readers_recall(const struct request *request);
 
-/* Adds what was noted of the thread's process in the last second. */
-void readers_recall(struct readers *readers, pid_t thread, struct caller_programs *programs);
+/* A hold on a view of the caller as it is now. */
+struct view *readers_look(const struct request *request);
 
 void readers_clear(struct readers *readers);

@@ -31,15 +31,20 @@ static bool is_ready_form(const char *path)
                 : path_below(path, units_area.name) != NULL;
 }
 
-static bool caller_names_scripts(const struct request *request)
+static bool any_has_scripts(const struct caller_programs *programs)
 {
-    AUTO_CALLER_PROGRAMS struct caller_programs programs = {0};
-    caller_programs_find(request, EVIDENCE_OPEN, &programs);
-    caller_programs_find(request, EVIDENCE_NAMED, &programs);
-    VECTOR_EACH(program, &programs)
+    VECTOR_EACH(program, programs)
         if (program->known->program.has_scripts)
             return true;
     return false;
+}
+
+static bool caller_names_scripts(const struct request *request)
+{
+    AUTO_VIEW struct view *view = readers_look(request);
+    AUTO_CALLER_PROGRAMS struct caller_programs named = {0};
+    caller_add_arguments(request, &named);
+    return any_has_scripts(&view->programs) || any_has_scripts(&named);
 }
 
 /*

@@ -52,7 +52,7 @@ static void match_one(const struct skeleton *skeleton, const char *path, struct 
     }
 }
 
-void match_units(const struct skeletons *skeletons, const char *path, struct unit_match *match)
+void match_unit_files(const struct skeletons *skeletons, const char *path, struct unit_match *match)
 {
     const char *base = path_base(path);
     size_t at = 0;
@@ -65,8 +65,14 @@ void match_units(const struct skeletons *skeletons, const char *path, struct uni
     }
     for (; at < skeletons->count && text_equal(path_base(skeletons->items[at].name), base); at++)
         match_one(&skeletons->items[at], path, match);
+}
+
+void match_unit_directories(const struct skeletons *skeletons, const char *path,
+                            struct unit_match *match)
+{
     if (match->closeness > 0)
         return;
+    const char *base = path_base(path);
     VECTOR_EACH(skeleton, skeletons)
         if (strstr(skeleton->name, base) || strstr(skeleton->directory, base))
             match_one(skeleton, path, match);
@@ -145,6 +151,7 @@ struct dbgfs_error *answer_beside(const struct request *request, const struct db
                            digest_format(&file->key).hex);
     }
     struct unit_match match = {0};
-    match_units(&known->program.skeletons, name, &match);
+    match_unit_files(&known->program.skeletons, name, &match);
+    match_unit_directories(&known->program.skeletons, name, &match);
     return answer_match(request, &match, answer);
 }

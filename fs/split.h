@@ -19,8 +19,12 @@ struct unit_match {
     bool is_ambiguous;
 };
 
-/* Improves `match`, which starts zeroed, with skeletons in a known_program's order. */
-void match_units(const struct skeletons *skeletons, const char *path, struct unit_match *match);
+/* These improve `match`, which starts zeroed, with skeletons in a known_program's order. */
+void match_unit_files(const struct skeletons *skeletons, const char *path,
+                      struct unit_match *match);
+/* Far slower, so it does nothing once a unit fits. */
+void match_unit_directories(const struct skeletons *skeletons, const char *path,
+                            struct unit_match *match);
 
 /* DBGFS_ABSENT, with the reason, unless the match is one unit that the sources hold. */
 struct dbgfs_error *answer_match(const struct request *request, const struct unit_match *match,

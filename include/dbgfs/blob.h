@@ -27,6 +27,8 @@ struct dbgfs_blob {
 
 /* These take over `fd`, which must be a regular file, also when they fail. */
 struct dbgfs_error *dbgfs_blob_of_source(int fd, struct dbgfs_blob **blob);
+/* Quicker, where the path that it was opened by is known. */
+struct dbgfs_error *dbgfs_blob_of_path(int fd, const char *path, struct dbgfs_blob **blob);
 struct dbgfs_blob *dbgfs_blob_of_cached(int fd, uint64_t size, struct digest identity);
 
 /* Bytes that come from `parent`, which is held meanwhile and may be NULL. */

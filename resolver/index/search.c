@@ -1,14 +1,16 @@
 #include "index/search.h"
 
-#include "base/clock.h"
 #include "base/parallel.h"
 #include "index/extract.h"
 #include "index/scan.h"
 #include "source/source.h"
 #include "store/labels.h"
 
+#include <sys/param.h>
+
 enum {
-    LEAST_SHARE = 16
+    LEAST_SHARE = 16,
+    MIN_SINGLE_SURVEYS = 100,
 };
 
 struct search {
@@ -160,13 +162,20 @@ static void index_or_note(struct search *search, const struct dbgfs_file *root, 
     dbgfs_error_free(error);
 }
 
-static bool follow_lead(struct search *search, const struct source *source)
+/* Surveying files one by one costs several times as much, so many leads give way to sweeps. */
+static bool prefers_sweep(struct source *source, const struct dbgfs_file *lead)
+{
+    return lead->progress == DBGFS_UNSEEN && !source->kind->is_remote &&
+           source->surveyed_singly++ > MAX(source->root_count / LEAST_SHARE, MIN_SINGLE_SURVEYS);
+}
+
+static bool follow_lead(struct search *search, struct source *source, bool may_sweep)
 {
     VECTOR_EACH(lead, &search->leads) {
         bool is_new = lead->source == source->number;
         VECTOR_EACH(key, &search->followed)
             is_new &= !digest_equal(key, &lead->key);
-        if (!is_new)
+        if (!is_new || (may_sweep && prefers_sweep(source, lead)))
             continue;
         index_or_note(search, lead, DEPTH_FULL, true);
         if (!search->quest->met_other && !search->quest->is_found)
@@ -235,15 +244,13 @@ static struct dbgfs_error *sweep_source(struct search *search, const struct sour
 /* Listing a large directory again is slow, and needless for a file that is still as it was. */
 static bool answers_unlisted(struct search *search, const struct source *source)
 {
-    struct dbgfs_resolver *resolver = source->resolver;
     if (search->quest->seeks_all || source->listings == 0 || source->kind->is_remote ||
-        clock_ms() < source->fresh_until || resolver->options->public_only)
+        !source_is_due(source))
         return false;
     const size_t judged = search->judged->count;
-    AUTO_BLOB struct dbgfs_blob *root = NULL;
     if (!dbgfs_failed(judge_matches(search, source)) && search->has_answer &&
-        !dbgfs_failed(source_open_root(
-            resolver, &search->judged->items[search->judged->count - 1].file, &root)))
+        source_still_holds(source->resolver,
+                           &search->judged->items[search->judged->count - 1].file))
         return true;
     while (search->judged->count > judged) {
         struct dbgfs_candidate *last = &search->judged->items[--search->judged->count];
@@ -271,7 +278,7 @@ static struct dbgfs_error *search_source(struct search *search, struct source *s
         TRY(judge_matches(search, source));
         if (search->has_answer && !quest->seeks_all)
             return NULL;
-        if (follow_lead(search, source))
+        if (follow_lead(search, source, swept == 0))
             continue;
         if (swept == COUNT_OF(sweeps))
             break;

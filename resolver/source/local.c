@@ -184,7 +184,7 @@ struct dbgfs_error *source_open_path(const char *path, struct dbgfs_blob **blob)
 {
     const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (fd >= 0)
-        return dbgfs_blob_of_source(fd, blob);
+        return dbgfs_blob_of_path(fd, path, blob);
     const enum dbgfs_error_code code = errno == ENOENT   ? DBGFS_STALE
                                        : errno == EACCES ? DBGFS_ABSENT
                                                          : DBGFS_SYSTEM;

@@ -41,6 +41,8 @@ struct source {
     atomic_uint settled;  /* The listing whose every root is indexed, or listed by metadata. */
     atomic_uint versions; /* How often the listing changed. */
     atomic_uint glanced;  /* The version that DBGFS_GLANCE has seen. */
+    atomic_size_t root_count;
+    atomic_size_t surveyed_singly; /* Since the listing last changed. */
     atomic_bool is_reported;
 
     pthread_mutex_t lock;
@@ -60,7 +62,11 @@ void source_remove_last(struct dbgfs_resolver *resolver);
 
 /* Brings the catalog's listing up to date, if that is due. */
 struct dbgfs_error *source_refresh(struct source *source);
+bool source_is_due(const struct source *source);
 void source_expire(struct source *source);
+
+/* Whether the root around `file` is as it was listed, where that can be told without a listing. */
+bool source_still_holds(struct dbgfs_resolver *resolver, const struct dbgfs_file *file);
 
 /* Adds a root that the next listing will have too. The caller holds the source's lock. */
 struct dbgfs_error *source_list_one(struct source *source, const struct root *root);

@@ -38,7 +38,7 @@ struct dbgfs_blob *dbgfs_blob_of_cached(int fd, uint64_t size, struct digest ide
     return blob;
 }
 
-struct dbgfs_error *dbgfs_blob_of_source(int fd, struct dbgfs_blob **blob)
+struct dbgfs_error *dbgfs_blob_of_path(int fd, const char *path, struct dbgfs_blob **blob)
 {
     struct stat status;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -48,8 +48,14 @@ struct dbgfs_error *dbgfs_blob_of_source(int fd, struct dbgfs_blob **blob)
     *blob = dbgfs_blob_of_cached(fd, (uint64_t)status.st_size, dbgfs_file_version(&status));
     (*blob)->is_source = true;
     (*blob)->opened = status;
-    (*blob)->path = descriptor_path(fd);
+    (*blob)->path = path ? text_copy(path) : NULL;
     return NULL;
+}
+
+struct dbgfs_error *dbgfs_blob_of_source(int fd, struct dbgfs_blob **blob)
+{
+    AUTO_FREE char *path = descriptor_path(fd);
+    return dbgfs_blob_of_path(fd, path, blob);
 }
 
 struct dbgfs_blob *dbgfs_blob_of_reader(struct reader *reader, uint64_t size,
@@ -87,14 +93,22 @@ static bool same_time(struct timespec a, struct timespec b)
     return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
-/* A new ctime alone means new bytes under a restored mtime, unless something else explains it. */
-static bool is_explained(struct dbgfs_blob *blob, const struct stat *now)
+static bool has_moved(struct dbgfs_blob *blob, const struct stat *now)
 {
     AUTO_FREE char *before = blob->path;
     blob->path = descriptor_path(blob->fd);
-    return now->st_nlink != blob->opened.st_nlink || now->st_mode != blob->opened.st_mode ||
-           now->st_uid != blob->opened.st_uid || now->st_gid != blob->opened.st_gid ||
-           (before && blob->path && !text_equal(before, blob->path));
+    struct stat there;
+    return before && blob->path && !text_equal(before, blob->path) &&
+           (stat(before, &there) != 0 || there.st_ino != now->st_ino ||
+            there.st_dev != now->st_dev);
+}
+
+/* A new ctime alone means new bytes under a restored mtime, unless something else explains it. */
+static bool is_explained(struct dbgfs_blob *blob, const struct stat *now)
+{
+    return has_moved(blob, now) || now->st_nlink != blob->opened.st_nlink ||
+           now->st_mode != blob->opened.st_mode || now->st_uid != blob->opened.st_uid ||
+           now->st_gid != blob->opened.st_gid;
 }
 
 struct dbgfs_error *dbgfs_blob_check(struct dbgfs_blob *blob)

@@ -1,6 +1,7 @@
 /* The catalog's tables, and its queries. */
 #include "store/catalog_private.h"
 
+#include "base/clock.h"
 #include "base/path.h"
 #include "format/sniff.h"
 
@@ -84,6 +85,23 @@ struct dbgfs_error *catalog_verify(struct catalog *catalog, bool *is_sound)
 unsigned catalog_epoch(const struct catalog *catalog)
 {
     return database_epoch(catalog->database);
+}
+
+static bool read_others(void *catalog, sqlite3_stmt *row)
+{
+    ((struct catalog *)catalog)->others = (unsigned)sqlite3_column_int(row, 0);
+    return false;
+}
+
+unsigned catalog_revision(struct catalog *catalog)
+{
+    /* Asking takes a lock on the file, and costs as much as the search that it is to spare. */
+    const int64_t now = clock_ms();
+    if (atomic_exchange(&catalog->others_seen_at, now) != now &&
+        dbgfs_failed(
+            database_query(catalog->database, read_others, catalog, "PRAGMA data_version", "")))
+        catalog->revisions++;
+    return catalog->revisions + catalog->others + (catalog_epoch(catalog) << 24);
 }
 
 static uint64_t row_number(sqlite3_stmt *row, enum column column)

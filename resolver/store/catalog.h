@@ -25,6 +25,9 @@ struct dbgfs_error *catalog_verify(struct catalog *catalog, bool *is_sound);
 /* Rises when the listing is lost and must be set again. */
 unsigned catalog_epoch(const struct catalog *catalog);
 
+/* Changes whenever a file that was found before may be gone, or no longer the first. */
+unsigned catalog_revision(struct catalog *catalog);
+
 /* A file that a source holds now. */
 struct root {
     struct digest key;

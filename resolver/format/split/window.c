@@ -6,6 +6,7 @@
 enum {
     READ_SIZE = 4 << 10,
     INFLATE_SIZE = 64 << 10,
+    MAX_WHOLE_SIZE = 8 << 20,
 };
 
 struct dbgfs_error *window_open(const struct elf *elf, const struct elf_section *section,
@@ -54,10 +55,14 @@ static struct dbgfs_error *inflate_range(struct window *window, uint64_t offset,
 
 static struct dbgfs_error *load_range(struct window *window, uint64_t offset, uint64_t size)
 {
-    window->start = offset;
+    /* Reads that go to and fro, as between names and their directory, soon cost more than all. */
+    const uint64_t whole = window->contents.size;
+    const bool takes_all = window->loaded > whole && whole <= MAX_WHOLE_SIZE;
+    window->start = takes_all ? 0 : offset;
     window->bytes.count = 0;
-    return extent_load(window->contents.stored.input, offset,
-                       MIN(MAX(size, READ_SIZE), window->contents.size - offset), &window->bytes);
+    size = takes_all ? whole : MIN(MAX(size, READ_SIZE), whole - offset);
+    window->loaded += size;
+    return extent_load(window->contents.stored.input, window->start, size, &window->bytes);
 }
 
 struct dbgfs_error *window_read(struct window *window, uint64_t offset, uint64_t size,

@@ -11,7 +11,8 @@ struct window {
     bool is_sequential;
     struct decoder *decoder;
     struct buffer bytes;
-    uint64_t start; /* Of `bytes` in the section. */
+    uint64_t start;  /* Of `bytes` in the section. */
+    uint64_t loaded; /* Bytes, in all. */
 };
 
 /* Turns `window`, which starts zeroed, to a section. Close it either way. */

@@ -36,7 +36,9 @@ static struct unit_match match(const char *path)
         {.id = 2, .name = names[0], .directory = names[2]},
     };
     struct unit_match found = {0};
-    match_units(&(struct skeletons){units, COUNT_OF(units), 0}, path, &found);
+    const struct skeletons skeletons = {units, COUNT_OF(units), 0};
+    match_unit_files(&skeletons, path, &found);
+    match_unit_directories(&skeletons, path, &found);
     return found;
 }
 
