@@ -35,7 +35,7 @@ struct window {
 struct decoder {
     struct segment segment;
     uint64_t input_read;
-    uint8_t *input_buffer;
+    struct buffer input_buffer; /* It grows, since thousands of headers may be read in a row. */
     struct window input;
     enum step last_step;
     bool ended;
@@ -223,8 +223,8 @@ struct decoder *decoder_create(const struct segment *segment)
 {
     struct decoder *decoder = NEW(struct decoder);
     decoder->segment = *segment;
-    decoder->input_buffer = memory_allocate(MIN(segment->input.size, INPUT_SIZE));
-    decoder->input.at = decoder->input_buffer;
+    VECTOR_RESERVE(&decoder->input_buffer, FIRST_INPUT_SIZE);
+    decoder->input.at = decoder->input_buffer.items;
     return decoder;
 }
 
@@ -235,7 +235,7 @@ void decoder_destroy(struct decoder *decoder)
     lzma_end(&decoder->xz);
     BZ2_bzDecompressEnd(&decoder->bzip2);
     LZ4F_freeDecompressionContext(decoder->lz4);
-    free(decoder->input_buffer);
+    buffer_clear(&decoder->input_buffer);
     free(decoder);
 }
 
@@ -252,10 +252,11 @@ static struct dbgfs_error *refill(struct decoder *decoder)
     /* Often only a header is wanted, and ISA-L decodes all the input that it is given. */
     const size_t step = MIN(FIRST_INPUT_SIZE + 4 * decoder->input_read, INPUT_SIZE);
     size_t size = MIN(decoder_input_left(decoder), step);
-    TRY(segment->pull
-            ? segment->pull(segment->context, decoder->input_buffer, size, &size)
-            : extent_read(segment->input, decoder->input_read, decoder->input_buffer, size));
-    decoder->input = (struct window){decoder->input_buffer, size};
+    VECTOR_RESERVE(&decoder->input_buffer, size);
+    uint8_t *bytes = decoder->input.at = decoder->input_buffer.items;
+    TRY(segment->pull ? segment->pull(segment->context, bytes, size, &size)
+                      : extent_read(segment->input, decoder->input_read, bytes, size));
+    decoder->input.left = size;
     decoder->input_read += size;
     return NULL;
 }
