@@ -23,6 +23,8 @@ struct dbgfs_options {
     bool trust;       /* Let scripts through. */
     bool offline;     /* Make no request. */
     bool public_only; /* Leave out the files that other users could not read. */
+    /* Give out a large member while it is unpacked. The resolver must then never be closed. */
+    bool serves_early;
     /* The real path of a directory that is about to be mounted over, or NULL. */
     const char *mountpoint;
     /* Told once of each problem with a source, from any thread. May be NULL. */

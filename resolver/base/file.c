@@ -157,11 +157,16 @@ struct dbgfs_error *file_sink(void *context, const void *bytes, size_t size)
     return NULL;
 }
 
+bool bytes_are_zero(const void *bytes, size_t size)
+{
+    const char *start = bytes;
+    return size > 0 && *start == 0 && memcmp(start, start + 1, size - 1) == 0;
+}
+
 struct dbgfs_error *sparse_file_sink(void *context, const void *bytes, size_t size)
 {
     struct file_position *position = context;
-    const char *start = bytes;
-    if (size == 0 || *start != 0 || memcmp(start, start + 1, size - 1) != 0)
+    if (!bytes_are_zero(bytes, size))
         return file_sink(position, bytes, size);
     position->offset += size;
     return ftruncate(position->fd, (off_t)position->offset) == 0

@@ -85,6 +85,9 @@ struct dbgfs_error *extent_copy(struct extent from, int fd);
 /* The CRC-32 that a debuglink holds. */
 struct dbgfs_error *extent_crc32(struct extent extent, uint32_t *crc);
 
+/* Whether there are any, and a file could have a hole in their place. */
+bool bytes_are_zero(const void *bytes, size_t size);
+
 struct dbgfs_error *file_write(int fd, uint64_t offset, const void *bytes, size_t size);
 
 /* A place to write in a file; `file_sink` takes one as its context and moves it on. */

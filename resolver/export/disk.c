@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "base/tree.h"
 #include "format/sniff.h"
-#include "recording/zeros.h"
 #include "source/source.h"
 
 #include <errno.h>

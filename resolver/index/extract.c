@@ -1,5 +1,6 @@
 #include "index/extract.h"
 
+#include "index/spread.h"
 #include "source/source.h"
 #include "unpack/recording.h"
 #include "unpack/unpack.h"
@@ -137,6 +138,8 @@ static struct dbgfs_error *unpack_member(struct dbgfs_resolver *resolver,
                                          const struct dbgfs_file *container,
                                          const struct dbgfs_file *file, struct dbgfs_blob **blob)
 {
+    if ((*blob = recent_blob(&resolver->recent, &file->key)))
+        return NULL;
     AUTO_CLAIM struct claim *claim =
         claim_take(&resolver->claims, &file->key, true, text_format("unpacking %s", file->origin));
     if ((*blob = cache_get(resolver->cache, &file->key)))
@@ -154,7 +157,8 @@ static struct dbgfs_error *unpack_member(struct dbgfs_resolver *resolver,
             !dbgfs_failed(unpack_pass(resolver, outer, container, true, file, blob)))
             return NULL;
     }
-    return unpack_pass(resolver, outer, container, false, file, blob);
+    TRY(spread_unpack(resolver, outer, file, &claim, blob));
+    return *blob ? NULL : unpack_pass(resolver, outer, container, false, file, blob);
 }
 
 static struct dbgfs_error *open_in_place(struct dbgfs_resolver *resolver, struct dbgfs_blob *outer,

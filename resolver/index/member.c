@@ -24,6 +24,7 @@ struct change member_describe(const struct dbgfs_file *container, const struct e
         .parent = container->key,
         .place = entry->place,
         .data_offset = entry->data_offset,
+        .decoded_offset = entry->decoded_offset,
     };
     if (*entry->name) {
         file->name = path_confine(entry->name);

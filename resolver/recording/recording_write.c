@@ -8,7 +8,6 @@
 #include "recording/frame_output.h"
 #include "recording/seekable.h"
 #include "recording/tar.h"
-#include "recording/zeros.h"
 
 #include <errno.h>
 #include <sys/param.h>

@@ -3,7 +3,6 @@
 #include "base/parallel.h"
 #include "format/core/root.h"
 #include "recording/snapshot_notes.h"
-#include "recording/zeros.h"
 
 #include <inttypes.h>
 #include <sys/param.h>

@@ -6,7 +6,7 @@
 #include "format/sniff.h"
 
 /* Raise it when the tables change, or what indexing puts in them. */
-#define VERSION 5
+#define VERSION 6
 
 /*
  * A node's `trail` is its origin after the root's path. It and `name` are empty for a root, and for
@@ -18,7 +18,7 @@ static const char schema[] =
     "CREATE TABLE IF NOT EXISTS nodes(number INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB UNIQUE,"
     " root BLOB, parent BLOB, roles INT, id TEXT, size INT, name TEXT, trail TEXT, link TEXT,"
     " supplement TEXT, ordinal INT, offset INT, data_offset INT, progress INT,"
-    " resume_ordinal INT, resume_offset INT);"
+    " resume_ordinal INT, resume_offset INT, decoded_offset INT);"
     "CREATE INDEX IF NOT EXISTS nodes_by_parent ON nodes(parent, ordinal);"
     "CREATE TABLE IF NOT EXISTS labels(label TEXT, node INT, PRIMARY KEY(label, node))"
     " WITHOUT ROWID;"
@@ -36,7 +36,7 @@ static const char schema[] =
 #define FILE_COLUMNS                                                                               \
     "l.source, l.path, l.root, l.size, n.key, n.parent, n.roles, n.id, n.size, n.name, n.trail,"   \
     " n.link, n.supplement, n.ordinal, n.offset, n.data_offset, n.progress, n.resume_ordinal,"     \
-    " n.resume_offset"
+    " n.resume_offset, n.decoded_offset"
 
 enum column {
     SOURCE,
@@ -58,6 +58,7 @@ enum column {
     PROGRESS,
     RESUME_ORDINAL,
     RESUME_OFFSET,
+    DECODED_OFFSET,
     LABEL,
 };
 
@@ -138,6 +139,7 @@ static struct dbgfs_file row_file(sqlite3_stmt *row)
         .parent = row_digest(row, PARENT),
         .place = {row_number(row, ORDINAL), row_number(row, OFFSET)},
         .data_offset = sqlite3_column_int64(row, DATA_OFFSET),
+        .decoded_offset = row_number(row, DECODED_OFFSET),
         .progress = (enum dbgfs_progress)row_number(row, PROGRESS),
         .resume = {row_number(row, RESUME_ORDINAL), row_number(row, RESUME_OFFSET)},
     };

@@ -75,12 +75,14 @@ static struct dbgfs_error *add(struct database *database, const struct change *c
     if (is_root)
         TRY(add_root(database, file));
     TRY(DATABASE_RUN(
-        database, "INSERT OR IGNORE INTO nodes VALUES(NULL, ?,?,?, ?,?,?, ?,?,?,?, ?,?,?,?, 0, 0)",
-        "ddditittttiiii", &file->key, &file->root, is_root ? NULL : &file->parent,
+        database,
+        "INSERT OR IGNORE INTO nodes VALUES(NULL, ?,?,?, ?,?,?, ?,?,?,?, ?,?,?,?, 0, 0, ?)",
+        "ddditittttiiiii", &file->key, &file->root, is_root ? NULL : &file->parent,
         (int64_t)file->roles, dbgfs_id_format(&file->id).hex, (int64_t)file->size,
         *trail_of(file) ? file->name : "", trail_of(file), file->link,
         dbgfs_id_format(&file->supplement).hex, (int64_t)file->place.ordinal,
-        (int64_t)file->place.offset, file->data_offset, (int64_t)file->progress));
+        (int64_t)file->place.offset, file->data_offset, (int64_t)file->progress,
+        (int64_t)file->decoded_offset));
     VECTOR_EACH(label, &change->texts)
         TRY(DATABASE_RUN(database,
                          "INSERT OR IGNORE INTO labels SELECT ?, number FROM nodes WHERE key = ?",

@@ -179,12 +179,13 @@ static struct dbgfs_error *next(struct unpacker *unpacker, struct entry *entry, 
         (!entry->link && type != AE_IFREG && type != 0) || !entry->name[strspn(entry->name, "/")];
 
     entry->is_sparse = archive_entry_sparse_count(header) > 0;
+    if (!kinds[unpacker->content].is_stored || entry->link || entry->is_sparse)
+        return NULL;
+    const uint64_t offset = base + (uint64_t)archive_filter_bytes(state->archive, 0);
     /* A member that is cut short stays packed, and fails when it is read. */
-    if (!unpacker->stream && kinds[unpacker->content].is_stored && !entry->link &&
-        !entry->is_sparse &&
-        !dbgfs_failed(extent_slice(unpacker->input,
-                                   base + (uint64_t)archive_filter_bytes(state->archive, 0),
-                                   entry->size, &entry->contents)))
+    if (unpacker->stream)
+        entry->decoded_offset = offset;
+    else if (!dbgfs_failed(extent_slice(unpacker->input, offset, entry->size, &entry->contents)))
         entry->data_offset = (int64_t)(entry->contents.offset - unpacker->container->extent.offset);
     return NULL;
 }

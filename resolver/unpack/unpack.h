@@ -24,6 +24,7 @@ struct entry {
     bool is_sparse;
     struct dbgfs_bookmark place;
     int64_t data_offset;
+    uint64_t decoded_offset;
     struct extent contents;     /* Unless `data_offset` is DBGFS_PACKED. */
     const struct texts *labels; /* What the container's own index says of it, or NULL. */
     bool is_plain;              /* That index says that it is no binary. */

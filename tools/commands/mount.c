@@ -118,6 +118,7 @@ static struct dbgfs_error *run(struct invocation *invocation)
     AUTO_FREE char *mountpoint = NULL;
     TRY(claim_mountpoint(given, &mountpoint));
     invocation->options.mountpoint = mountpoint;
+    invocation->options.serves_early = true;
     invocation->options.public_only =
         texts_contain(&fuse_options, "allow_other") && !own->shares_private;
     const struct service service = {

@@ -7,7 +7,6 @@
 #include "format/sniff.h"
 #include "recording/rr_trace.h"
 #include "recording/snapshot.h"
-#include "recording/zeros.h"
 
 #include <errno.h>
 #include <fcntl.h>
