@@ -57,7 +57,8 @@ void dbgfs_resolver_close(struct dbgfs_resolver *resolver)
 bool dbgfs_resolver_rest(struct dbgfs_resolver *resolver)
 {
     recent_release(&resolver->recent);
-    found_clear(&resolver->found);
+    if (resolver->catalog)
+        catalog_rest(resolver->catalog);
     cache_enforce_limit(resolver->cache);
     AUTO_TEXTS struct texts work = {0};
     claims_describe(&resolver->claims, &work);

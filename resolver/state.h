@@ -2,7 +2,6 @@
 #pragma once
 
 #include "dbgfs/resolver.h"
-#include "index/found.h"
 #include "source/transfers.h"
 #include "source/unit_owners.h"
 #include "store/cache.h"
@@ -18,7 +17,6 @@ struct dbgfs_resolver {
     struct catalog *catalog;
     struct claims claims;
     struct recent recent;
-    struct found found;
     struct net *net;
     struct transfers transfers;
     struct unit_owners unit_owners;

@@ -132,16 +132,12 @@ struct dbgfs_error *dbgfs_find(struct dbgfs_resolver *resolver, const struct dbg
 {
     const bool by_name_alone =
         key->kind == DBGFS_KEY_NAME || (key->kind == DBGFS_KEY_SUPPLEMENT && key->id.size == 0);
-    if (found_recall(resolver, key, file))
-        return NULL;
-    const unsigned revision = catalog_revision(resolver->catalog);
     AUTO_CANDIDATES struct dbgfs_candidates candidates = {0};
     TRY(gather(resolver, key, by_name_alone, &candidates));
     if (by_name_alone)
         return choose_unique(resolver, &candidates, file);
     VECTOR_EACH(candidate, &candidates) {
         if (!candidate->objection) {
-            found_note(&resolver->found, revision, key, &candidate->file);
             *file = TAKE(candidate->file);
             return NULL;
         }

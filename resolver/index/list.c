@@ -97,7 +97,7 @@ struct dbgfs_error *dbgfs_list(struct dbgfs_resolver *resolver, enum dbgfs_index
                                const char *prefix, dbgfs_lister *lister, void *context)
 {
     AUTO_FREE char *label = text_format("%s%s", prefixes[index], prefix);
-    return catalog_each(resolver->catalog, label, true, list_one,
+    return catalog_each(resolver->catalog, label, list_one,
                         &(struct listing){index, lister, context});
 }
 

@@ -1,5 +1,6 @@
 #include "index/search.h"
 
+#include "base/clock.h"
 #include "base/parallel.h"
 #include "index/extract.h"
 #include "index/scan.h"
@@ -27,24 +28,20 @@ struct search {
     struct dbgfs_error *failure;
 };
 
-struct sorting {
-    struct search *search;
-    bool is_hint;
-};
-
-static bool sort_out(void *context, const char *label, struct dbgfs_file *file)
+static struct dbgfs_error *sort_out(struct search *search, const char *label, bool is_hint)
 {
-    (void)label;
-    const struct sorting *sorting = context;
-    struct search *search = sorting->search;
+    AUTO_FILES struct dbgfs_files files = {0};
+    TRY(catalog_find(search->quest->resolver->catalog, label, &files));
     const struct dbgfs_file *beside = search->quest->key->beside;
-    if (beside && !digest_equal(&beside->root, &file->root))
-        return true;
-    if (file->progress != DBGFS_INDEXED && dbgfs_file_is_root(file))
-        VECTOR_PUSH(&search->leads, TAKE(*file));
-    else if (!sorting->is_hint && !(file->roles & DBGFS_CONTAINER))
-        VECTOR_PUSH(&search->matches, TAKE(*file));
-    return true;
+    VECTOR_EACH(file, &files) {
+        if (beside && !digest_equal(&beside->root, &file->root))
+            continue;
+        if (file->progress != DBGFS_INDEXED && dbgfs_file_is_root(file))
+            VECTOR_PUSH(&search->leads, TAKE(*file));
+        else if (!is_hint && !(file->roles & DBGFS_CONTAINER))
+            VECTOR_PUSH(&search->matches, TAKE(*file));
+    }
+    return NULL;
 }
 
 /* That metadata names something in a directory is enough for the directory to exist. */
@@ -78,11 +75,11 @@ static struct dbgfs_error *ask_catalog(struct search *search)
     dbgfs_files_clear(&search->leads);
     /* Hints first: a root that is finished in between then shows up among the matches. */
     VECTOR_EACH(hint, &quest->hints)
-        TRY(catalog_each(catalog, *hint, false, sort_out, &(struct sorting){search, true}));
+        TRY(sort_out(search, *hint, true));
     VECTOR_EACH(label, &quest->labels)
-        TRY(catalog_each(catalog, *label, false, sort_out, &(struct sorting){search, false}));
+        TRY(sort_out(search, *label, false));
     if (quest->directory)
-        TRY(catalog_each(catalog, quest->directory, true, take_as_directory, &search->matches));
+        TRY(catalog_each(catalog, quest->directory, take_as_directory, &search->matches));
     VECTOR_SORT(&search->matches, in_source_order);
     search->changes = changes;
     search->is_current = true;
@@ -244,13 +241,15 @@ static struct dbgfs_error *sweep_source(struct search *search, const struct sour
 /* Listing a large directory again is slow, and needless for a file that is still as it was. */
 static bool answers_unlisted(struct search *search, const struct source *source)
 {
+    struct dbgfs_resolver *resolver = source->resolver;
     if (search->quest->seeks_all || source->listings == 0 || source->kind->is_remote ||
-        !source_is_due(source))
+        clock_ms() < source->fresh_until || resolver->options->public_only)
         return false;
     const size_t judged = search->judged->count;
+    AUTO_BLOB struct dbgfs_blob *root = NULL;
     if (!dbgfs_failed(judge_matches(search, source)) && search->has_answer &&
-        source_still_holds(source->resolver,
-                           &search->judged->items[search->judged->count - 1].file))
+        !dbgfs_failed(source_open_root(
+            resolver, &search->judged->items[search->judged->count - 1].file, &root)))
         return true;
     while (search->judged->count > judged) {
         struct dbgfs_candidate *last = &search->judged->items[--search->judged->count];

@@ -123,11 +123,6 @@ struct dbgfs_error *source_list_one(struct source *source, const struct root *ro
     return NULL;
 }
 
-bool source_is_due(const struct source *source)
-{
-    return clock_ms() >= source->fresh_until;
-}
-
 void source_expire(struct source *source)
 {
     source->fresh_until = 0;
@@ -146,14 +141,6 @@ struct dbgfs_error *source_open_root(struct dbgfs_resolver *resolver, const stru
         recent_keep(&resolver->recent, root);
     *blob = TAKE(root);
     return NULL;
-}
-
-bool source_still_holds(struct dbgfs_resolver *resolver, const struct dbgfs_file *file)
-{
-    AUTO_BLOB struct dbgfs_blob *root = NULL;
-    return !resolver->sources.items[file->source]->kind->is_remote &&
-           !resolver->options->public_only &&
-           !dbgfs_failed(source_open_root(resolver, file, &root));
 }
 
 void source_complain(struct source *source, const char *problem)

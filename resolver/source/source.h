@@ -62,11 +62,7 @@ void source_remove_last(struct dbgfs_resolver *resolver);
 
 /* Brings the catalog's listing up to date, if that is due. */
 struct dbgfs_error *source_refresh(struct source *source);
-bool source_is_due(const struct source *source);
 void source_expire(struct source *source);
-
-/* Whether the root around `file` is as it was listed, where that can be told without a listing. */
-bool source_still_holds(struct dbgfs_resolver *resolver, const struct dbgfs_file *file);
 
 /* Adds a root that the next listing will have too. The caller holds the source's lock. */
 struct dbgfs_error *source_list_one(struct source *source, const struct root *root);

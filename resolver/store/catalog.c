@@ -1,7 +1,6 @@
 /* The catalog's tables, and its queries. */
 #include "store/catalog_private.h"
 
-#include "base/clock.h"
 #include "base/path.h"
 #include "format/sniff.h"
 
@@ -72,8 +71,14 @@ struct dbgfs_error *catalog_open(const char *directory, struct catalog **catalog
                : dbgfs_error_errno("cannot write to the cache in %s", directory);
 }
 
+void catalog_rest(struct catalog *catalog)
+{
+    answers_clear(&catalog->answers);
+}
+
 void catalog_close(struct catalog *catalog)
 {
+    catalog_rest(catalog);
     database_close(catalog->database);
     free(catalog);
 }
@@ -86,23 +91,6 @@ struct dbgfs_error *catalog_verify(struct catalog *catalog, bool *is_sound)
 unsigned catalog_epoch(const struct catalog *catalog)
 {
     return database_epoch(catalog->database);
-}
-
-static bool read_others(void *catalog, sqlite3_stmt *row)
-{
-    ((struct catalog *)catalog)->others = (unsigned)sqlite3_column_int(row, 0);
-    return false;
-}
-
-unsigned catalog_revision(struct catalog *catalog)
-{
-    /* Asking takes a lock on the file, and costs as much as the search that it is to spare. */
-    const int64_t now = clock_ms();
-    if (atomic_exchange(&catalog->others_seen_at, now) != now &&
-        dbgfs_failed(
-            database_query(catalog->database, read_others, catalog, "PRAGMA data_version", "")))
-        catalog->revisions++;
-    return catalog->revisions + catalog->others + (catalog_epoch(catalog) << 24);
 }
 
 static uint64_t row_number(sqlite3_stmt *row, enum column column)
@@ -175,42 +163,53 @@ static bool visit_row(void *context, sqlite3_stmt *row)
     return visit->visit(visit->context, row_view(row, LABEL), &file);
 }
 
-struct dbgfs_error *catalog_each(struct catalog *catalog, const char *label, bool prefix,
-                                 label_visitor *visit, void *context)
+static const char between_labels[] =
+    "SELECT " FILE_COLUMNS ", label FROM labels CROSS JOIN nodes n ON n.number = node"
+    " CROSS JOIN listing l INDEXED BY listing_by_root ON l.root = n.root"
+    " WHERE label BETWEEN ?1 AND ?2 "
+    "UNION ALL SELECT " FILE_COLUMNS ", label FROM names CROSS JOIN listing l USING(entry)"
+    " LEFT JOIN nodes n ON n.key IN (l.root, l.inner) AND n.trail = ''"
+    " WHERE label BETWEEN ?1 AND ?2";
+
+struct dbgfs_error *catalog_each(struct catalog *catalog, const char *prefix, label_visitor *visit,
+                                 void *context)
 {
-    AUTO_FREE char *last = text_format("%s%s", label, prefix ? "\xff\xff" : "");
-    return database_query(
-        catalog->database, visit_row, &(struct visit){visit, context},
-        "SELECT " FILE_COLUMNS ", label FROM labels CROSS JOIN nodes n ON n.number = node"
-        " CROSS JOIN listing l INDEXED BY listing_by_root ON l.root = n.root"
-        " WHERE label BETWEEN ?1 AND ?2 "
-        "UNION ALL SELECT " FILE_COLUMNS ", label FROM names CROSS JOIN listing l USING(entry)"
-        " LEFT JOIN nodes n ON n.key IN (l.root, l.inner) AND n.trail = ''"
-        " WHERE label BETWEEN ?1 AND ?2",
-        "tt", label, last);
+    AUTO_FREE char *last = text_format("%s\xff\xff", prefix);
+    return database_query(catalog->database, visit_row, &(struct visit){visit, context},
+                          between_labels, "tt", prefix, last);
 }
 
-static bool collect_file(void *files, const char *label, struct dbgfs_file *file)
+/* Adds the file with `key` or, if that is NULL, those that have `question` as a label. */
+static struct dbgfs_error *ask(struct catalog *catalog, const char *question,
+                               const struct digest *key, struct dbgfs_files *files)
 {
-    (void)label;
-    VECTOR_PUSH((struct dbgfs_files *)files, TAKE(*file));
-    return true;
+    const unsigned revision = database_revision(catalog->database);
+    if (answers_recall(&catalog->answers, revision, question, files))
+        return NULL;
+    const size_t first = files->count;
+    TRY(key ? database_query(catalog->database, collect_row, files,
+                             "SELECT " FILE_COLUMNS " FROM nodes n CROSS JOIN listing l"
+                             " ON l.root = n.root WHERE n.key = ? ORDER BY l.source LIMIT 1",
+                             "d", key)
+            : database_query(catalog->database, collect_row, files, between_labels, "tt", question,
+                             question));
+    const size_t count = files->count - first;
+    answers_note(&catalog->answers, revision, question, count > 0 ? &files->items[first] : NULL,
+                 count);
+    return NULL;
 }
 
 struct dbgfs_error *catalog_find(struct catalog *catalog, const char *label,
                                  struct dbgfs_files *files)
 {
-    return catalog_each(catalog, label, false, collect_file, files);
+    return ask(catalog, label, NULL, files);
 }
 
 struct dbgfs_error *catalog_get(struct catalog *catalog, const struct digest *key,
                                 struct dbgfs_file *file)
 {
     AUTO_FILES struct dbgfs_files files = {0};
-    TRY(database_query(catalog->database, collect_row, &files,
-                       "SELECT " FILE_COLUMNS " FROM nodes n CROSS JOIN listing l"
-                       " ON l.root = n.root WHERE n.key = ? ORDER BY l.source LIMIT 1",
-                       "d", key));
+    TRY(ask(catalog, digest_format(key).hex, key, &files));
     if (files.count == 0)
         return dbgfs_error_new(DBGFS_ABSENT, "no longer in the sources");
     *file = TAKE(files.items[0]);

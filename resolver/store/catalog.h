@@ -19,14 +19,14 @@ struct dbgfs_error *catalog_open(const char *directory, struct catalog **catalog
 void catalog_close(struct catalog *catalog);
 DEFINE_AUTO(struct catalog, catalog_close)
 
+/* Frees what is kept of earlier answers. */
+void catalog_rest(struct catalog *catalog);
+
 /* Reads all of it, and starts afresh if it is damaged. */
 struct dbgfs_error *catalog_verify(struct catalog *catalog, bool *is_sound);
 
 /* Rises when the listing is lost and must be set again. */
 unsigned catalog_epoch(const struct catalog *catalog);
-
-/* Changes whenever a file that was found before may be gone, or no longer the first. */
-unsigned catalog_revision(struct catalog *catalog);
 
 /* A file that a source holds now. */
 struct root {
@@ -49,9 +49,9 @@ struct dbgfs_error *catalog_list(struct catalog *catalog, size_t source, const s
 /* Takes one label and its file, which it may TAKE. False ends the query. No query may be made. */
 typedef bool label_visitor(void *context, const char *label, struct dbgfs_file *file);
 
-/* Visits the labels that equal `label`, or with `prefix` start with it, in no order. */
-struct dbgfs_error *catalog_each(struct catalog *catalog, const char *label, bool prefix,
-                                 label_visitor *visit, void *context);
+/* Visits the labels that start with `prefix`, in no order. */
+struct dbgfs_error *catalog_each(struct catalog *catalog, const char *prefix, label_visitor *visit,
+                                 void *context);
 
 /* Adds the files with this label. */
 struct dbgfs_error *catalog_find(struct catalog *catalog, const char *label,

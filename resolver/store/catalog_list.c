@@ -93,9 +93,6 @@ static struct dbgfs_error *write_listing(struct database *database, const void *
 struct dbgfs_error *catalog_list(struct catalog *catalog, size_t source, const struct roots *roots,
                                  bool replace)
 {
-    struct dbgfs_error *error =
-        database_transact(catalog->database, false, write_listing,
-                          &(struct listing){(int64_t)source, roots, replace});
-    catalog->revisions++;
-    return error;
+    return database_transact(catalog->database, false, write_listing,
+                             &(struct listing){(int64_t)source, roots, replace});
 }

@@ -149,8 +149,6 @@ struct dbgfs_error *catalog_apply(struct catalog *catalog, struct changes *chang
 {
     struct dbgfs_error *error =
         changes->count ? database_transact(catalog->database, true, apply_all, changes) : NULL;
-    VECTOR_EACH(change, changes)
-        catalog->revisions += change->kind == CHANGE_DROP || change->kind == CHANGE_REJECT;
     changes_clear(changes);
     return error;
 }
@@ -182,7 +180,6 @@ struct dbgfs_error *catalog_collect(struct catalog *catalog, bool all)
         if (all || is_gone(root))
             VECTOR_PUSH(&gone, TAKE(*root));
     TRY(database_transact(catalog->database, true, forget_roots, &gone));
-    catalog->revisions++;
     /* It builds a copy in memory. Otherwise SQLite reuses the free pages. */
     if (all)
         TRY(DATABASE_RUN(catalog->database, "VACUUM", ""));

@@ -1,5 +1,6 @@
 #include "store/database.h"
 
+#include "base/clock.h"
 #include "base/path.h"
 #include "base/tree.h"
 #include "store/checked_pages.h"
@@ -23,10 +24,13 @@ struct database {
     int version;
     const char *schema;
     atomic_uint epoch;
+    atomic_uint revision;
+    _Atomic int64_t polled_at;
 
     pthread_mutex_t lock; /* Recursive, for the statements of a transaction. */
     sqlite3 *connection;
     ino_t inode;
+    unsigned data_version;
     bool in_transaction;
     bool damaged;
     VECTOR(struct prepared) statements;
@@ -128,6 +132,7 @@ static struct dbgfs_error *reconnect(struct database *database)
     flock(guard, LOCK_EX);
     if (database->connection)
         database->epoch++;
+    database->revision++;
     for (int attempt = 0;; attempt++) {
         disconnect(database);
         if (TAKE(database->damaged))
@@ -171,6 +176,23 @@ unsigned database_epoch(const struct database *database)
     return database->epoch;
 }
 
+unsigned database_revision(struct database *database)
+{
+    /* Looking takes a lock on the file, which is much of the cost of a query. */
+    const int64_t now = clock_ms();
+    if (atomic_exchange(&database->polled_at, now) != now)
+        database->revision += dbgfs_failed(DATABASE_RUN(database, "PRAGMA data_version", ""));
+    return database->revision;
+}
+
+static void notice_changes(struct database *database)
+{
+    const unsigned before = database->data_version;
+    sqlite3_file_control(database->connection, NULL, SQLITE_FCNTL_DATA_VERSION,
+                         &database->data_version);
+    database->revision += database->data_version != before || database->damaged;
+}
+
 static sqlite3_stmt *prepare(struct database *database, const char *sql)
 {
     VECTOR_EACH(prepared, &database->statements)
@@ -208,6 +230,7 @@ struct dbgfs_error *database_query(struct database *database, row_reader *read, 
     struct dbgfs_error *error =
         result == SQLITE_ROW || result == SQLITE_DONE ? NULL : failure(database);
     sqlite3_reset(statement);
+    notice_changes(database);
     return error;
 }
 
@@ -223,6 +246,7 @@ struct dbgfs_error *database_transact(struct database *database, bool shared,
     if (error)
         sqlite3_exec(database->connection, "ROLLBACK", NULL, NULL, NULL);
     database->in_transaction = false;
+    database->revision++;
     return error;
 }
 

@@ -15,6 +15,12 @@ void database_close(struct database *database);
 /* Rises whenever the connection is replaced, which empties the temporary tables. */
 unsigned database_epoch(const struct database *database);
 
+/*
+ * Rises with every transaction, and with what other processes write. That shows within a
+ * millisecond, and no later than in any query.
+ */
+unsigned database_revision(struct database *database);
+
 /* Takes a row. False ends the query. */
 typedef bool row_reader(void *context, sqlite3_stmt *row);
 

@@ -154,20 +154,6 @@ bool is_file_tree(struct dbgfs_resolver *resolver, const struct dbgfs_file *file
             unpacker.format == &recording_format);
 }
 
-struct listing {
-    const struct dbgfs_resolver *resolver;
-    struct texts *names;
-};
-
-static bool list_holder(void *context, const char *label, struct dbgfs_file *file)
-{
-    (void)label;
-    const struct listing *listing = context;
-    if (is_named(listing->resolver, file->source))
-        texts_add(listing->names, path_base(file->root_path));
-    return true;
-}
-
 struct dbgfs_error *sysroots_list(struct dbgfs_resolver *resolver, struct texts *names)
 {
     VECTOR_EACH(source, &resolver->sources) {
@@ -177,6 +163,10 @@ struct dbgfs_error *sysroots_list(struct dbgfs_resolver *resolver, struct texts 
             (subject.directory || is_file_tree(resolver, &subject.file)))
             texts_add(names, path_base((*source)->name));
     }
-    return catalog_each(resolver->catalog, LABEL_CORE, false, list_holder,
-                        &(struct listing){resolver, names});
+    AUTO_FILES struct dbgfs_files cores = {0};
+    TRY(catalog_find(resolver->catalog, LABEL_CORE, &cores));
+    VECTOR_EACH(core, &cores)
+        if (is_named(resolver, core->source))
+            texts_add(names, path_base(core->root_path));
+    return NULL;
 }
