@@ -27,6 +27,7 @@ enum {
 
 struct loop {
     struct fuse_session *session;
+    struct dbgfs_resolver *resolver;
     int ended;
 };
 
@@ -93,11 +94,30 @@ static void *run_loop(void *context)
     return NULL;
 }
 
-/* A mount may stay up for months, and should hold neither files nor the memory of past work. */
-static void rest(void *resolver)
+static bool is_gone(struct fuse_session *session)
 {
-    dbgfs_resolver_rest(resolver);
+    struct pollfd device = {.fd = fuse_session_fd(session)};
+    return poll(&device, 1, 0) > 0 && device.revents & POLLERR;
+}
+
+/* A mount may stay up for months, and should hold neither files nor the memory of past work. */
+static void rest(const struct loop *loop)
+{
+    dbgfs_resolver_rest(loop->resolver);
     malloc_trim(0);
+}
+
+/*
+ * After an unmount, libfuse's loop waits for its threads, however long their work takes. Polling
+ * the device would tell at once, but also wakes the poller for every request.
+ */
+static void on_tick(void *context, bool is_idle)
+{
+    const struct loop *loop = context;
+    if (is_gone(loop->session))
+        eventfd_write(loop->ended, 1);
+    else if (is_idle)
+        rest(loop);
 }
 
 static void ignore_log(enum fuse_log_level level, const char *format, va_list arguments)
@@ -109,11 +129,8 @@ static void wait_for_end(const struct service *service, const struct loop *loop,
                          const sigset_t *signals)
 {
     AUTO_CLOSE int signalled = signalfd(-1, signals, SFD_CLOEXEC);
-    /* With no events asked for, the device still reports that it was unmounted. */
-    struct pollfd ends[] = {{signalled, POLLIN, 0},
-                            {service->lifeline, POLLIN, 0},
-                            {loop->ended, POLLIN, 0},
-                            {fuse_session_fd(loop->session), 0, 0}};
+    struct pollfd ends[] = {
+        {signalled, POLLIN, 0}, {service->lifeline, POLLIN, 0}, {loop->ended, POLLIN, 0}};
     while (poll(ends, COUNT_OF(ends), -1) < 0 && errno == EINTR)
         continue;
 }
@@ -121,9 +138,7 @@ static void wait_for_end(const struct service *service, const struct loop *loop,
 /* Not libfuse's way, which closes the device while its threads may still reply on it. */
 static void unmount(const char *mountpoint, struct fuse_session *session)
 {
-    struct pollfd device = {.fd = fuse_session_fd(session)};
-    const bool is_gone = poll(&device, 1, 0) > 0 && device.revents & POLLERR;
-    if (!is_gone && !text_after(mountpoint, "/dev/fd/"))
+    if (!is_gone(session) && !text_after(mountpoint, "/dev/fd/"))
         dbgfs_error_free(mount_remove(mountpoint, true));
 }
 
@@ -153,13 +168,13 @@ struct dbgfs_error *serve(const struct service *service)
     sigaddset(&signals, SIGHUP);
     sigprocmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
-    struct loop loop = {0};
+    struct loop loop = {.resolver = resolver};
     TRY(mount_quietly(service, &fs, &loop.session));
     loop.ended = eventfd(0, EFD_CLOEXEC);
     inodes_start(&fs.inodes);
 
     pthread_t thread;
-    struct dbgfs_error *error = waits_start(&fs.waits, rest, resolver);
+    struct dbgfs_error *error = waits_start(&fs.waits, on_tick, &loop);
     if (!error && !(error = thread_start(&thread, run_loop, &loop))) {
         pthread_detach(thread);
         if (service->on_ready)

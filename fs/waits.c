@@ -69,14 +69,13 @@ static void *watch(void *context)
 {
     struct waits *waits = context;
     for (;; clock_sleep(TICK_MS))
-        if (watch_once(waits))
-            waits->on_idle(waits->context);
+        waits->on_tick(waits->context, watch_once(waits));
     return NULL;
 }
 
-struct dbgfs_error *waits_start(struct waits *waits, void (*on_idle)(void *context), void *context)
+struct dbgfs_error *waits_start(struct waits *waits, tick_handler *on_tick, void *context)
 {
-    waits->on_idle = on_idle;
+    waits->on_tick = on_tick;
     waits->context = context;
     pthread_t thread;
     TRY(thread_start(&thread, watch, waits));

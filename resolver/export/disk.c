@@ -19,7 +19,9 @@ struct dbgfs_error *disk_failure(const char *path)
 static struct dbgfs_error *make_step(const char *path)
 {
     struct stat status;
-    if ((mkdir(path, 0777) != 0 && errno != EEXIST) || lstat(path, &status) != 0)
+    /* Even a mkdir that fails locks the parent against the other threads. */
+    if (lstat(path, &status) != 0 &&
+        ((mkdir(path, 0777) != 0 && errno != EEXIST) || lstat(path, &status) != 0))
         return disk_failure(path);
     return S_ISDIR(status.st_mode)
                ? NULL

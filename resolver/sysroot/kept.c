@@ -4,9 +4,13 @@
 #include "state.h"
 #include "sysroot/sysroot.h"
 
+#include <sys/param.h>
+
 enum {
     MAX_KEPT = 16,
     INCOMPLETE_MS = 5000, /* What is missing may be added to the sources. */
+    REST_FACTOR = 20,     /* But a large one must not be made over and over while it is read. */
+    MAX_INCOMPLETE_MS = 60000,
 };
 
 void sysroot_release(struct sysroot *sysroot)
@@ -34,7 +38,7 @@ static struct sysroot *recall(struct sysroots *sysroots, const struct sysroot_su
     for (size_t i = sysroots->kept.count; i-- > 0;) {
         struct sysroot *kept = sysroots->kept.items[i];
         if (digest_equal(&kept->version, &subject->file.key) && kept->number == subject->number &&
-            (kept->notes.count == 0 || clock_ms() - kept->made_at < INCOMPLETE_MS)) {
+            (kept->notes.count == 0 || clock_ms() < kept->fresh_until)) {
             kept->holders++;
             return kept;
         }
@@ -84,8 +88,11 @@ struct dbgfs_error *sysroots_get(struct sysroots *sysroots, struct dbgfs_resolve
         return NULL;
     AUTO_SYSROOT struct sysroot *new = NEW(struct sysroot);
     *new = (struct sysroot){.version = subject.file.key, .number = subject.number, .holders = 1};
+    const int64_t began = clock_ms();
     TRY(make(resolver, &subject, new));
-    new->made_at = clock_ms();
+    const int64_t now = clock_ms();
+    new->fresh_until =
+        now + MAX(INCOMPLETE_MS, MIN(REST_FACTOR * (now - began), MAX_INCOMPLETE_MS));
     keep(sysroots, new);
     *sysroot = TAKE(new);
     return NULL;

@@ -19,7 +19,7 @@ struct sysroot {
     /* For kept.c. */
     struct digest version;
     size_t number;
-    int64_t made_at;
+    int64_t fresh_until; /* If it has notes. */
     atomic_size_t holders;
 };
 
