@@ -26,7 +26,7 @@ struct level {
     struct dbgfs_bookmark current;
     uint64_t unchecked; /* The first ordinal that no checksum has covered. */
     uint64_t checked;   /* The stream's offset when that was last moved. */
-    /* Resuming decodes much again, so it goes as far on, and the sum of passes stays linear. */
+    /* Resuming decodes much again, so each core goes as far on, and passes stay linear in sum. */
     uint64_t stop_offset;
     struct spool spool;
 };
@@ -126,7 +126,8 @@ static bool should_stop(const struct level *level, const struct entry *entry)
     const struct stream *stream = level->unpacker.stream;
     const uint64_t reached = entry->place.offset ? entry->place.offset : entry->place.ordinal;
     return level->scan->has_found && (level->has_gaps || reached >= level->stop_offset) &&
-           !(stream && stream_is_nearly_done(stream));
+           !(stream && stream_confirms_past(stream, stream_position(stream) +
+                                                        MIN(entry->size, MAX_FILE_SIZE)));
 }
 
 static void track_checksums(struct level *level, const struct entry *entry)
@@ -192,8 +193,10 @@ static struct dbgfs_error *read_on(struct level *level, struct dbgfs_blob *blob,
     TRY(unpacker_open(blob, &level->unpacker));
     level->unpacker.budget = &level->scan->budget;
     const struct dbgfs_bookmark start = level->current;
-    level->stop_offset = MAX(level->stop_offset, (start.offset ? start.offset : start.ordinal) +
-                                                     unpacker_distance(&level->unpacker, start));
+    const size_t width = level->unpacker.stream ? stream_width(level->unpacker.stream) : 1;
+    level->stop_offset =
+        MAX(level->stop_offset, (start.offset ? start.offset : start.ordinal) +
+                                    width * unpacker_distance(&level->unpacker, start));
     unpacker_seek(&level->unpacker, start);
     TRY(read_members(level, is_done));
     struct dbgfs_error *error = confirm(level, *is_done);

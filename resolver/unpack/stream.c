@@ -14,6 +14,7 @@ enum {
     /* How far a checksum may be, in compressed bytes, for a fraction of a second's decoding. */
     NEAR_SLOW = 8 << 20,
     NEAR_FAST = 64 << 20,
+    NEAR_BLOCK = 32 << 20, /* In decoded bytes, so that it covers any block of a Debian package. */
     MAX_CONFIRMED = 1 << 30, /* In decoded bytes, which a bomb has no end of. */
 };
 
@@ -67,6 +68,11 @@ static struct lane *lane_of(struct stream *stream, size_t index)
     if (!stream->lanes[index])
         stream->lanes[index] = lane_create(&stream->segments.items[index]);
     return stream->lanes[index];
+}
+
+size_t stream_width(const struct stream *stream)
+{
+    return MIN(stream->segments.count, MIN(parallel_width(), MAX_LANES));
 }
 
 static void run_ahead(struct stream *stream)
@@ -180,10 +186,20 @@ bool stream_is_fast(const struct stream *stream)
     return codec == CODEC_GZIP || codec == CODEC_ZSTD || codec == CODEC_LZ4;
 }
 
-bool stream_is_nearly_done(const struct stream *stream)
+static bool is_near_checksum(const struct stream *stream, uint64_t input_size)
 {
-    return stream->current + 1 >= stream->segments.count && stream->chunk &&
-           stream->chunk->input_left <= NEAR_SLOW;
+    const struct segment *segment = &stream->segments.items[stream->current];
+    return stream->chunk->input_left <= input_size ||
+           (segment->codec == CODEC_XZ_BLOCK &&
+            stream->starts[stream->current] + segment->output_size - stream->position <=
+                NEAR_BLOCK);
+}
+
+bool stream_confirms_past(const struct stream *stream, uint64_t offset)
+{
+    return stream->chunk && is_near_checksum(stream, NEAR_SLOW) &&
+           (stream->current + 1 >= stream->segments.count ||
+            offset < stream->starts[stream->current + 1]);
 }
 
 struct dbgfs_error *stream_confirm(struct stream *stream, bool always)
@@ -191,7 +207,7 @@ struct dbgfs_error *stream_confirm(struct stream *stream, bool always)
     /* Peeking alone takes nothing that a checksum must cover. */
     if (!stream->chunk || stream->position == stream->starts[stream->current])
         return NULL;
-    if (!always && stream->chunk->input_left > (stream_is_fast(stream) ? NEAR_FAST : NEAR_SLOW))
+    if (!always && !is_near_checksum(stream, stream_is_fast(stream) ? NEAR_FAST : NEAR_SLOW))
         return NULL;
     const uint64_t give_up = stream->position + MAX_CONFIRMED;
     do {

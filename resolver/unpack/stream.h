@@ -21,6 +21,9 @@ void stream_expect_end(struct stream *stream, uint64_t offset);
 
 uint64_t stream_position(const struct stream *stream);
 
+/* How many blocks it decodes at once. */
+size_t stream_width(const struct stream *stream);
+
 /* The last place at or before `offset` where decoding can start. */
 uint64_t stream_restart_point(const struct stream *stream, uint64_t offset);
 
@@ -33,8 +36,8 @@ uint64_t stream_checked(const struct stream *stream);
 /* Whether its codec decodes at about a gigabyte a second. */
 bool stream_is_fast(const struct stream *stream);
 
-/* Whether so little is left that reading it all costs about as much as confirming. */
-bool stream_is_nearly_done(const struct stream *stream);
+/* Whether reading on to `offset` costs about as much as confirming, which passes it. */
+bool stream_confirms_past(const struct stream *stream, uint64_t offset);
 
 /* Decodes on to the checksum of what was read. Unless `always`, not if that is far away. */
 struct dbgfs_error *stream_confirm(struct stream *stream, bool always);
