@@ -16,10 +16,11 @@ struct seal {
 
 static uint64_t this_boot(void)
 {
+    static _Atomic uint64_t boot; /* No process outlives it. */
     AUTO_BUFFER struct buffer text = {0};
-    if (dbgfs_failed(file_load("/proc/sys/kernel/random/boot_id", &text)))
-        return 0;
-    return XXH3_64bits(text.items, text.count);
+    if (!boot && !dbgfs_failed(file_load("/proc/sys/kernel/random/boot_id", &text)))
+        boot = XXH3_64bits(text.items, text.count);
+    return boot;
 }
 
 static uint32_t owner_of(const struct digest *identity)

@@ -11,6 +11,7 @@ enum {
      * do. Each gets its own copy until the copies reach this size.
      */
     MAX_COPIED_SIZE = 1 << 20,
+    FLUSH_SIZE = 64 << 10,
     PREFETCH_DISTANCE = 8,
     HUGE_PAGE_SIZE = 2 << 20,
     MAX_EXPECTED_SIZE = 256 << 20,
@@ -168,7 +169,7 @@ struct dbgfs_error *packer_add(struct packer *packer, struct object *object,
         TRY(append_unit(packer, object, unit, tables, &packer->rows));
         packer->has_version_5 |= object->encoding.version == 5;
     }
-    return flush_units(packer);
+    return packer->sections.bytes[DWARF_INFO].count < FLUSH_SIZE ? NULL : flush_units(packer);
 }
 
 static struct dbgfs_error *add_index(const struct packer *packer, bool is_types,
@@ -184,6 +185,7 @@ static struct dbgfs_error *add_index(const struct packer *packer, bool is_types,
 
 struct dbgfs_error *packer_finish(struct packer *packer)
 {
+    TRY(flush_units(packer));
     for (enum dwarf_section section = 0; section < DWARF_SECTION_COUNT; section++)
         if (!dwp_index_covers(packer_version(packer), section))
             buffer_clear(&packer->sections.bytes[section]);
