@@ -2,12 +2,10 @@
 
 #include "area.h"
 #include "base/clock.h"
-#include "base/path.h"
 #include "process.h"
 
 enum {
-    FRESH_MS = 1000,
-    MAPPINGS_PER_MS = 64,
+    FRESH_MS = 1000
 };
 
 static struct view *recall(const struct request *request, pid_t *process)
@@ -42,19 +40,10 @@ static void note(struct readers *readers, pid_t process, struct view *view)
     view->holders++;
 }
 
-/* lldb asks for one name a dozen times in a row. Only a long list is worth keeping for that. */
-static bool is_repeat(const struct request *request, const struct view *view)
-{
-    return text_equal(view->name, path_base(request->path)) &&
-           clock_ms() - view->seen_at < (int64_t)(view->mappings.count / MAPPINGS_PER_MS);
-}
-
 struct view *readers_look(const struct request *request)
 {
     struct thread_status status = {0};
     AUTO_VIEW struct view *earlier = recall(request, &status.process);
-    if (earlier && is_repeat(request, earlier))
-        return TAKE(earlier);
     struct view *view = view_take(request, earlier);
     if (earlier || thread_status_read(request->caller, &status))
         note(&request->tree->readers, status.process, view);

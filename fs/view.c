@@ -10,6 +10,7 @@
 enum {
     MAX_DESCRIPTORS = 4096,
     REREAD_MS = 1000,
+    MAPPINGS_PER_MS = 64,
 };
 
 static void add_descriptors(const struct request *request, struct caller_programs *found)
@@ -34,16 +35,37 @@ static const struct mapping *find_same(const struct view *view, size_t *next,
                : NULL;
 }
 
+static char *load_text(const struct request *request, const char *name)
+{
+    AUTO_FREE char *path = caller_path(request, name);
+    AUTO_BUFFER struct buffer text = {0};
+    return dbgfs_failed(file_load(path, &text)) ? text_copy("") : (char *)TAKE(text).items;
+}
+
+/* lldb asks for one name a dozen times in a row, and the kernel is slow to write a long list. */
+static struct map_listing list_mappings(const struct request *request, const struct view *earlier)
+{
+    AUTO_FREE char *sizes = load_text(request, "statm");
+    struct map_listing now = {.name = text_copy(path_base(request->path)),
+                              .mapped_pages = strtoull(sizes, NULL, 10),
+                              .read_at = clock_ms()};
+    const struct map_listing *last = earlier ? &earlier->listing : NULL;
+    const bool is_repeat =
+        last && text_equal(last->name, now.name) && last->mapped_pages == now.mapped_pages &&
+        now.read_at - last->read_at < (int64_t)(earlier->mappings.count / MAPPINGS_PER_MS);
+    now.text = is_repeat ? text_copy(last->text) : load_text(request, "maps");
+    now.read_at = is_repeat ? last->read_at : now.read_at;
+    return now;
+}
+
 static void add_mappings(const struct request *request, const struct view *earlier,
                          struct view *view)
 {
-    AUTO_FREE char *maps = caller_path(request, "maps");
-    AUTO_BUFFER struct buffer text = {0};
-    if (dbgfs_failed(file_load(maps, &text)))
-        return;
+    view->listing = list_mappings(request, earlier);
+    AUTO_FREE char *text = text_copy(view->listing.text);
     const char *previous = "";
     size_t next = 0;
-    char *rest = (char *)text.items;
+    char *rest = text;
     for (char *line; (line = strsep(&rest, "\n"));) {
         const char *path = strchr(line, '/');
         if (!path || text_equal(path, previous))
@@ -60,7 +82,7 @@ static void add_mappings(const struct request *request, const struct view *earli
             continue;
         }
         /* The program that the request is named after may have been overwritten just now. */
-        if (!same || text_after(view->name, path_base(path)))
+        if (!same || text_after(view->listing.name, path_base(path)))
             mapping.known = caller_add_named(request, path, &view->programs);
         else if ((mapping.known = same->known))
             caller_programs_add(&view->programs, path, same->known);
@@ -72,15 +94,12 @@ struct view *view_take(const struct request *request, const struct view *earlier
 {
     struct view *view = NEW(struct view);
     view->holders = 1;
-    view->name = text_copy(path_base(request->path));
     view->seen_at = clock_ms();
     if (earlier && view->seen_at - earlier->read_at >= REREAD_MS)
         earlier = NULL;
     view->read_at = earlier ? earlier->read_at : view->seen_at;
-    if (request->caller) {
-        add_descriptors(request, &view->programs);
-        add_mappings(request, earlier, view);
-    }
+    add_descriptors(request, &view->programs);
+    add_mappings(request, earlier, view);
     return view;
 }
 
@@ -90,6 +109,7 @@ void view_release(struct view *view)
         return;
     caller_programs_clear(&view->programs);
     free(view->mappings.items);
-    free(view->name);
+    free(view->listing.text);
+    free(view->listing.name);
     free(view);
 }

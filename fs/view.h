@@ -9,13 +9,21 @@ struct mapping {
     struct known_program *known; /* One of the view's programs, or NULL. */
 };
 
+/* The kernel's text, and what shows whether it still holds. */
+struct map_listing {
+    char *text;
+    char *name; /* The last component of the request that it was read for. */
+    uint64_t mapped_pages;
+    int64_t read_at;
+};
+
 /* Never changes once it is shared. */
 struct view {
     struct caller_programs programs;
     VECTOR(struct mapping) mappings; /* By address. */
-    char *name;                      /* The last component of the request that it was taken for. */
     int64_t seen_at;
     int64_t read_at; /* When the oldest of its files was opened. */
+    struct map_listing listing;
     atomic_size_t holders;
 };
 
