@@ -93,7 +93,11 @@ static struct dbgfs_error *decode(const struct piecework *work, const struct pie
         segment_pour(&piece->block, size, take_bytes,
                      &(struct pouring){work, piece->start, piece->start + size});
     dbgfs_error_catch(&error, DBGFS_CANCELLED);
-    return error ?: dbgfs_blob_check(work->packed);
+    /* A file that has changed is not damaged. */
+    struct dbgfs_error *change = dbgfs_blob_check(work->packed);
+    if (change)
+        dbgfs_error_free(error);
+    return change ?: error;
 }
 
 static struct piece *take_piece(struct piecework *work)

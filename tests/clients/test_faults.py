@@ -208,6 +208,21 @@ def test_full_disk_is_a_failure_and_no_miss_and_passes(dbgfs, corpus, cache_disk
 
 
 @pytest.mark.root
+def test_disk_that_fills_while_a_member_is_served_fails_the_read_and_passes(dbgfs, cache_disk):
+    program = build_program("spread", ballast=MIB)
+    source = write("blocks.tar.xz", tar(program.packaged, "xz", "-0", "--block-size=100000"))
+    dbgfs("ls", source)
+    mount = dbgfs.mount(source)
+    cache_disk.fill(leaving=300 << 10)
+    with pytest.raises(OSError) as failure:
+        mount.serves(program)
+    assert failure.value.errno == errno.EIO
+    cache_disk.free()
+    assert eventually(lambda: not mount.status()["work"])
+    assert mount.serves(program)
+
+
+@pytest.mark.root
 def test_cache_gives_way_when_it_has_filled_the_disk_itself(dbgfs, corpus, cache_disk):
     cache_disk.fill(leaving=4 * MIB)
     check_all(dbgfs.mount(corpus.directory).path, corpus.local)

@@ -67,6 +67,17 @@ static void threads_get_every_member_from_a_new_or_emptied_cache(void **state)
     }
 }
 
+static void every_file_is_found_when_single_surveys_give_way_to_sweeps(void **state)
+{
+    (void)state;
+    make_many();
+    shell("mkdir -p store/fe && for n in $(ls many); do"
+          " ln many/$n store/fe/edc0de$(printf %%04x $n)ffff.debug; done");
+    AUTO_SAMPLE struct sample_resolver sample;
+    sample_resolver_open("store", &sample);
+    assert_ok(parallel_for(MANY, get_numbered, &sample));
+}
+
 static void damaged_or_unknown_catalog_is_rebuilt(void **state)
 {
     (void)state;
@@ -186,6 +197,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(threads_get_every_member_from_a_new_or_emptied_cache),
+        SCRATCH_TEST(every_file_is_found_when_single_surveys_give_way_to_sweeps),
         SCRATCH_TEST(damaged_or_unknown_catalog_is_rebuilt),
         SCRATCH_TEST(file_changed_in_place_never_answers_for_its_old_id),
         SCRATCH_TEST(failed_checksum_withholds_what_it_covers),

@@ -1,9 +1,12 @@
 #include "sample.h"
 
+#include "unpack/piecework.h"
 #include "unpack/unpack.h"
 
 enum {
-    MEMBERS = 6
+    MEMBERS = 6,
+    BLOCK_SIZE = 300000,
+    BLOCKS = 4,
 };
 
 static const char *const packers[] = {
@@ -106,11 +109,63 @@ static void cut_archive_is_never_taken_for_whole(void **state)
     }
 }
 
+/* Mostly at the edge of a block, or a byte from it. */
+static uint64_t random_place(uint64_t *seed, uint64_t block)
+{
+    const uint64_t within[] = {0, 1, BLOCK_SIZE - 1, seeded_random(seed) % BLOCK_SIZE};
+    return block * BLOCK_SIZE + within[seeded_random(seed) % COUNT_OF(within)];
+}
+
+static void any_range_over_several_blocks_is_decoded(void **state)
+{
+    (void)state;
+    sample_noise("plain", (size_t)BLOCKS * BLOCK_SIZE, 1);
+    shell("xz -0 --block-size=%d <plain >packed", BLOCK_SIZE);
+    AUTO_BLOB struct dbgfs_blob *packed = open_packed();
+    struct extent plain = fixture_open("plain");
+    uint64_t seed = 7;
+    for (size_t i = 0; i < 16; i++) {
+        const uint64_t start = random_place(&seed, i % 2);
+        const uint64_t size = random_place(&seed, BLOCKS - 1) - start;
+        AUTO(piecework_destroy) struct piecework *work = piecework_create(packed, start, size);
+        AUTO_CLOSE int fd = fixture_create("got");
+        assert_int_equal(ftruncate(fd, (off_t)size), 0);
+        _Atomic uint64_t written = 0;
+        assert_ok(piecework_run(work, fd, &written));
+        assert_ok(piecework_await(work, 0, size));
+        assert_int_equal(written, size);
+        assert_same_bytes((struct extent){.fd = plain.fd, .offset = start, .size = size}, "got");
+    }
+    assert_null(piecework_create(packed, BLOCK_SIZE, BLOCK_SIZE));
+    assert_null(piecework_create(packed, 1, (uint64_t)BLOCKS * BLOCK_SIZE));
+    close(plain.fd);
+}
+
+static void bytes_of_a_damaged_block_are_never_given(void **state)
+{
+    (void)state;
+    sample_noise("plain", (size_t)BLOCKS * BLOCK_SIZE, 1);
+    shell("xz -0 --block-size=%d <plain >packed &&"
+          " printf damage | dd of=packed bs=1 seek=1000 conv=notrunc 2>log",
+          BLOCK_SIZE);
+    AUTO_BLOB struct dbgfs_blob *packed = open_packed();
+    AUTO(piecework_destroy)
+    struct piecework *work = piecework_create(packed, 0, (uint64_t)BLOCKS * BLOCK_SIZE);
+    AUTO_CLOSE int fd = fixture_create("got");
+    _Atomic uint64_t written = 0;
+    assert_true(dbgfs_failed(piecework_run(work, fd, &written)));
+    struct dbgfs_error *error = piecework_await(work, 0, 1);
+    assert_true(dbgfs_error_is_damage(error));
+    dbgfs_error_free(error);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(reading_resumes_at_any_member),
         SCRATCH_TEST(cut_archive_is_never_taken_for_whole),
+        SCRATCH_TEST(any_range_over_several_blocks_is_decoded),
+        SCRATCH_TEST(bytes_of_a_damaged_block_are_never_given),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
