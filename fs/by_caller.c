@@ -141,11 +141,13 @@ static void add_mirrored(const struct request *request, struct caller_programs *
     }
 }
 
-static struct dbgfs_error *answer_afresh(const struct request *request, enum claim_of_name *claim,
-                                         struct answer *answer)
+static struct dbgfs_error *answer_afresh(const struct request *request, const struct view *earlier,
+                                         enum claim_of_name *claim, struct answer *answer)
 {
-    AUTO_VIEW struct view *view = readers_look(request);
-    TRY(answer_from(request, &view->programs, EVIDENCE_OPEN, claim, answer));
+    AUTO_CALLER_PROGRAMS struct caller_programs meant = {0};
+    AUTO_VIEW struct view *view =
+        earlier && view_recheck(request, earlier, &meant) ? NULL : readers_look(request);
+    TRY(answer_from(request, view ? &view->programs : &meant, EVIDENCE_OPEN, claim, answer));
     for (enum evidence evidence = EVIDENCE_NAMED;
          evidence <= EVIDENCE_PLACE && *claim != NAME_SETTLED; evidence++) {
         AUTO_CALLER_PROGRAMS struct caller_programs programs = {0};
@@ -163,7 +165,7 @@ struct dbgfs_error *answer_by_caller(const struct request *request, enum claim_o
     const struct unit_match match =
         earlier ? match_among(request, &earlier->programs) : (struct unit_match){0};
     if (match.closeness == 0 && !match.is_directory)
-        return answer_afresh(request, claim, answer);
+        return answer_afresh(request, earlier, claim, answer);
     *claim = NAME_SETTLED;
     return answer_match(request, &match, answer);
 }

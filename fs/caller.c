@@ -67,15 +67,13 @@ void caller_programs_clear(struct caller_programs *programs)
     *programs = (struct caller_programs){0};
 }
 
-static struct known_program *add_open_file(const struct request *request, const char *path, int fd,
-                                           struct caller_programs *found)
+static void add_open_file(const struct request *request, const char *path, int fd,
+                          struct caller_programs *found)
 {
     AUTO_KNOWN struct known_program *known = programs_read_disk(&request->tree->programs, fd);
-    if (!known || !(known->program.id.size > 0 || known->program.debuglink ||
-                    known->program.has_dwarf || known->program.has_scripts))
-        return NULL;
-    caller_programs_add(found, path, known);
-    return known;
+    if (known && (known->program.id.size > 0 || known->program.debuglink ||
+                  known->program.has_dwarf || known->program.has_scripts))
+        caller_programs_add(found, path, known);
 }
 
 void caller_add_linked(const struct request *request, const char *link,
@@ -91,16 +89,15 @@ void caller_add_linked(const struct request *request, const char *link,
     add_open_file(request, path, fd, found);
 }
 
-struct known_program *caller_add_named(const struct request *request, const char *path,
-                                       struct caller_programs *found)
+void caller_add_named(const struct request *request, const char *path,
+                      struct caller_programs *found)
 {
     AS_CALLER(request);
     AUTO_FREE char *root = request->caller ? caller_path(request, "root") : NULL;
     AUTO_CLOSE int fd = -1;
-    if (found->count >= MAX_FILES || is_left_alone(request, path) ||
-        dbgfs_failed(root_open(root, path, &fd, NULL)))
-        return NULL;
-    return add_open_file(request, path, fd, found);
+    if (found->count < MAX_FILES && !is_left_alone(request, path) &&
+        !dbgfs_failed(root_open(root, path, &fd, NULL)))
+        add_open_file(request, path, fd, found);
 }
 
 static char *working_directory(const struct request *request)

@@ -23,9 +23,9 @@ void caller_programs_clear(struct caller_programs *programs);
 /* The path of one of its files in /proc. */
 char *caller_path(const struct request *request, const char *name);
 
-/* Adds the program at a path from the caller's root, and returns it; or NULL if there is none. */
-struct known_program *caller_add_named(const struct request *request, const char *path,
-                                       struct caller_programs *found);
+/* Adds the program at a path from the caller's root, if there is one. */
+void caller_add_named(const struct request *request, const char *path,
+                      struct caller_programs *found);
 
 /* Adds the program that one of the kernel's links leads to, even if it has lost its name. */
 void caller_add_linked(const struct request *request, const char *link,

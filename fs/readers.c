@@ -52,6 +52,7 @@ struct view *readers_look(const struct request *request)
 
 void readers_clear(struct readers *readers)
 {
+    LOCK(&readers->lock);
     for (size_t i = 0; i < READER_COUNT; i++)
         if (readers->recent[i].view)
             view_release(TAKE(readers->recent[i].view));

@@ -21,13 +21,13 @@ enum {
     /* A request that waits holds a thread, and must never keep another from being answered. */
     MAX_THREADS = 4096,
     IDLE_THREADS = 16,
+    UNMOUNT_CHECK_MS = 1000,
     FUSE_MAJOR_NUMBER = 10,
     FUSE_MINOR_NUMBER = 229,
 };
 
 struct loop {
     struct fuse_session *session;
-    struct dbgfs_resolver *resolver;
     int ended;
 };
 
@@ -94,35 +94,24 @@ static void *run_loop(void *context)
     return NULL;
 }
 
-static bool is_gone(struct fuse_session *session)
-{
-    struct pollfd device = {.fd = fuse_session_fd(session)};
-    return poll(&device, 1, 0) > 0 && device.revents & POLLERR;
-}
-
 /* A mount may stay up for months, and should hold neither files nor the memory of past work. */
-static void rest(const struct loop *loop)
+static void rest(void *context)
 {
-    dbgfs_resolver_rest(loop->resolver);
+    struct tree *tree = context;
+    readers_clear(&tree->readers);
+    dbgfs_resolver_rest(tree->resolver);
     malloc_trim(0);
-}
-
-/*
- * After an unmount, libfuse's loop waits for its threads, however long their work takes. Polling
- * the device would tell at once, but also wakes the poller for every request.
- */
-static void on_tick(void *context, bool is_idle)
-{
-    const struct loop *loop = context;
-    if (is_gone(loop->session))
-        eventfd_write(loop->ended, 1);
-    else if (is_idle)
-        rest(loop);
 }
 
 static void ignore_log(enum fuse_log_level level, const char *format, va_list arguments)
 {
     (void)level, (void)format, (void)arguments;
+}
+
+static bool is_gone(struct fuse_session *session)
+{
+    struct pollfd device = {.fd = fuse_session_fd(session)};
+    return poll(&device, 1, 0) > 0 && device.revents & POLLERR;
 }
 
 static void wait_for_end(const struct service *service, const struct loop *loop,
@@ -131,7 +120,11 @@ static void wait_for_end(const struct service *service, const struct loop *loop,
     AUTO_CLOSE int signalled = signalfd(-1, signals, SFD_CLOEXEC);
     struct pollfd ends[] = {
         {signalled, POLLIN, 0}, {service->lifeline, POLLIN, 0}, {loop->ended, POLLIN, 0}};
-    while (poll(ends, COUNT_OF(ends), -1) < 0 && errno == EINTR)
+    /*
+     * After an unmount, the loop ends only once its threads have, however long their work takes.
+     * Polling the device too would tell at once, but would wake this thread for every request.
+     */
+    while (poll(ends, COUNT_OF(ends), UNMOUNT_CHECK_MS) <= 0 && !is_gone(loop->session))
         continue;
 }
 
@@ -168,13 +161,13 @@ struct dbgfs_error *serve(const struct service *service)
     sigaddset(&signals, SIGHUP);
     sigprocmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
-    struct loop loop = {.resolver = resolver};
+    struct loop loop = {0};
     TRY(mount_quietly(service, &fs, &loop.session));
     loop.ended = eventfd(0, EFD_CLOEXEC);
     inodes_start(&fs.inodes);
 
     pthread_t thread;
-    struct dbgfs_error *error = waits_start(&fs.waits, on_tick, &loop);
+    struct dbgfs_error *error = waits_start(&fs.waits, rest, tree);
     if (!error && !(error = thread_start(&thread, run_loop, &loop))) {
         pthread_detach(thread);
         if (service->on_ready)

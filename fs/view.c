@@ -5,12 +5,12 @@
 #include "base/tree.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <xxhash.h>
 
 enum {
     MAX_DESCRIPTORS = 4096,
     REREAD_MS = 1000,
-    MAPPINGS_PER_MS = 64,
 };
 
 static void add_descriptors(const struct request *request, struct caller_programs *found)
@@ -35,65 +35,106 @@ static const struct mapping *find_same(const struct view *view, size_t *next,
                : NULL;
 }
 
-static char *load_text(const struct request *request, const char *name)
+static char *link_to(const struct request *request, const struct mapping *mapping)
 {
-    AUTO_FREE char *path = caller_path(request, name);
-    AUTO_BUFFER struct buffer text = {0};
-    return dbgfs_failed(file_load(path, &text)) ? text_copy("") : (char *)TAKE(text).items;
+    return text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, request->caller, mapping->start,
+                       mapping->end);
 }
 
-/* lldb asks for one name a dozen times in a row, and the kernel is slow to write a long list. */
-static struct map_listing list_mappings(const struct request *request, const struct view *earlier)
+/* Whether `name` starts with that of the mapped program, or with its debuglink. */
+static bool is_meant(const struct mapping *mapping, const char *name)
 {
-    AUTO_FREE char *sizes = load_text(request, "statm");
-    struct map_listing now = {.name = text_copy(path_base(request->path)),
-                              .mapped_pages = strtoull(sizes, NULL, 10),
-                              .read_at = clock_ms()};
-    const struct map_listing *last = earlier ? &earlier->listing : NULL;
-    const bool is_repeat =
-        last && text_equal(last->name, now.name) && last->mapped_pages == now.mapped_pages &&
-        now.read_at - last->read_at < (int64_t)(earlier->mappings.count / MAPPINGS_PER_MS);
-    now.text = is_repeat ? text_copy(last->text) : load_text(request, "maps");
-    now.read_at = is_repeat ? last->read_at : now.read_at;
-    return now;
+    const struct known_program *known = mapping->program.known;
+    return known &&
+           (text_after(name, mapping->program.name) ||
+            (known->program.debuglink && text_after(name, path_base(known->program.debuglink))));
+}
+
+static bool still_holds(const struct request *request, const struct mapping *mapping)
+{
+    AUTO_FREE char *link = link_to(request, mapping);
+    AUTO_FREE char *path = link_read(link);
+    return path && text_equal(path, mapping->program.path);
+}
+
+/* `same` is the mapping in the earlier view, or NULL. */
+static void add_mapping(const struct request *request, struct mapping mapping, const char *path,
+                        const struct mapping *same, struct view *view)
+{
+    const size_t count = view->programs.count;
+    if (text_ends_with(path, " (deleted)")) {
+        AUTO_FREE char *link = link_to(request, &mapping);
+        caller_add_linked(request, link, &view->programs);
+        return;
+    }
+    if (!same || is_meant(same, view->name))
+        caller_add_named(request, path, &view->programs);
+    else if (same->program.known)
+        caller_programs_add(&view->programs, path, same->program.known);
+    if (view->programs.count > count) {
+        mapping.program = view->programs.items[count];
+        view->mapped_programs++;
+    }
+    VECTOR_PUSH(&view->mappings, mapping);
 }
 
 static void add_mappings(const struct request *request, const struct view *earlier,
                          struct view *view)
 {
-    view->listing = list_mappings(request, earlier);
-    AUTO_FREE char *text = text_copy(view->listing.text);
+    AUTO_FREE char *maps = caller_path(request, "maps");
+    AUTO_BUFFER struct buffer text = {0};
+    if (dbgfs_failed(file_load(maps, &text)))
+        return;
     const char *previous = "";
     size_t next = 0;
-    char *rest = text;
+    char *rest = (char *)text.items;
     for (char *line; (line = strsep(&rest, "\n"));) {
         const char *path = strchr(line, '/');
         if (!path || text_equal(path, previous))
             continue;
         previous = path;
-        char *end = NULL;
-        struct mapping mapping = {strtoull(line, &end, 16), XXH3_64bits(line, strlen(line)), NULL};
-        const struct mapping *same = earlier ? find_same(earlier, &next, &mapping) : NULL;
-        if (text_ends_with(path, " (deleted)")) {
-            AUTO_FREE char *link =
-                text_format("/proc/%d/map_files/%llx-%llx", request->caller,
-                            (unsigned long long)mapping.start, strtoull(end + 1, NULL, 16));
-            caller_add_linked(request, link, &view->programs);
-            continue;
-        }
-        /* The program that the request is named after may have been overwritten just now. */
-        if (!same || text_after(view->listing.name, path_base(path)))
-            mapping.known = caller_add_named(request, path, &view->programs);
-        else if ((mapping.known = same->known))
-            caller_programs_add(&view->programs, path, same->known);
-        VECTOR_PUSH(&view->mappings, mapping);
+        char *dash = NULL;
+        struct mapping mapping = {.start = strtoull(line, &dash, 16),
+                                  .mark = XXH3_64bits(line, strlen(line))};
+        mapping.end = strtoull(dash + 1, NULL, 16);
+        add_mapping(request, mapping, path, earlier ? find_same(earlier, &next, &mapping) : NULL,
+                    view);
     }
+}
+
+static uint64_t mapped_pages(const struct request *request)
+{
+    AUTO_FREE char *path = caller_path(request, "statm");
+    AUTO_BUFFER struct buffer text = {0};
+    return dbgfs_failed(file_load(path, &text)) ? 0 : strtoull((char *)text.items, NULL, 10);
+}
+
+bool view_recheck(const struct request *request, const struct view *view,
+                  struct caller_programs *meant)
+{
+    if (!text_equal(view->name, path_base(request->path)) ||
+        view->mapped_programs != view->programs.count ||
+        view->mapped_pages != mapped_pages(request))
+        return false;
+    add_descriptors(request, meant);
+    if (meant->count > 0)
+        return false;
+    VECTOR_EACH(mapping, &view->mappings) {
+        if (!is_meant(mapping, view->name))
+            continue;
+        if (!still_holds(request, mapping))
+            return false;
+        caller_add_named(request, mapping->program.path, meant);
+    }
+    return meant->count > 0;
 }
 
 struct view *view_take(const struct request *request, const struct view *earlier)
 {
     struct view *view = NEW(struct view);
     view->holders = 1;
+    view->name = text_copy(path_base(request->path));
+    view->mapped_pages = mapped_pages(request);
     view->seen_at = clock_ms();
     if (earlier && view->seen_at - earlier->read_at >= REREAD_MS)
         earlier = NULL;
@@ -109,7 +150,6 @@ void view_release(struct view *view)
         return;
     caller_programs_clear(&view->programs);
     free(view->mappings.items);
-    free(view->listing.text);
-    free(view->listing.name);
+    free(view->name);
     free(view);
 }

@@ -69,13 +69,14 @@ static void *watch(void *context)
 {
     struct waits *waits = context;
     for (;; clock_sleep(TICK_MS))
-        waits->on_tick(waits->context, watch_once(waits));
+        if (watch_once(waits))
+            waits->on_idle(waits->context);
     return NULL;
 }
 
-struct dbgfs_error *waits_start(struct waits *waits, tick_handler *on_tick, void *context)
+struct dbgfs_error *waits_start(struct waits *waits, void (*on_idle)(void *context), void *context)
 {
-    waits->on_tick = on_tick;
+    waits->on_idle = on_idle;
     waits->context = context;
     pthread_t thread;
     TRY(thread_start(&thread, watch, waits));

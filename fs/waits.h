@@ -24,8 +24,6 @@ struct quitter {
     int64_t refused_at;
 };
 
-typedef void tick_handler(void *context, bool is_idle);
-
 /* Starts zeroed. */
 struct waits {
     pthread_mutex_t lock;
@@ -33,14 +31,14 @@ struct waits {
     struct wait *all;
     struct quitter quitter;
     int64_t busy_at;
-    tick_handler *on_tick;
+    void (*on_idle)(void *context);
     void *context;
     bool is_watching;
     bool is_closed;
 };
 
-/* `on_tick` is called often during a spell of work, and a last time a while after it, as idle. */
-struct dbgfs_error *waits_start(struct waits *waits, tick_handler *on_tick, void *context);
+/* `on_idle` is called when no request has come for a while, once after each spell of work. */
+struct dbgfs_error *waits_start(struct waits *waits, void (*on_idle)(void *context), void *context);
 
 /* False if the request comes too late, or from this very process, and was refused. */
 bool wait_begin(struct waits *waits, struct wait *wait, fuse_req_t request);

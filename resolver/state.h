@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dbgfs/resolver.h"
+#include "index/spread.h"
 #include "source/transfers.h"
 #include "source/unit_owners.h"
 #include "store/cache.h"
@@ -17,6 +18,7 @@ struct dbgfs_resolver {
     struct catalog *catalog;
     struct claims claims;
     struct recent recent;
+    struct early_member early;
     struct net *net;
     struct transfers transfers;
     struct unit_owners unit_owners;

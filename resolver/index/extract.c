@@ -138,11 +138,10 @@ static struct dbgfs_error *unpack_member(struct dbgfs_resolver *resolver,
                                          const struct dbgfs_file *container,
                                          const struct dbgfs_file *file, struct dbgfs_blob **blob)
 {
-    if ((*blob = recent_blob(&resolver->recent, &file->key)))
-        return NULL;
     AUTO_CLAIM struct claim *claim =
         claim_take(&resolver->claims, &file->key, true, text_format("unpacking %s", file->origin));
-    if ((*blob = cache_get(resolver->cache, &file->key)))
+    if ((*blob = early_member_get(&resolver->early, &file->key)) ||
+        (*blob = cache_get(resolver->cache, &file->key)))
         return NULL;
     AUTO_BLOB struct dbgfs_blob *outer = NULL;
     TRY(extract(resolver, container, &outer));
@@ -157,7 +156,7 @@ static struct dbgfs_error *unpack_member(struct dbgfs_resolver *resolver,
             !dbgfs_failed(unpack_pass(resolver, outer, container, true, file, blob)))
             return NULL;
     }
-    TRY(spread_unpack(resolver, outer, file, &claim, blob));
+    TRY(spread_unpack(resolver, outer, file, blob));
     return *blob ? NULL : unpack_pass(resolver, outer, container, false, file, blob);
 }
 

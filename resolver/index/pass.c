@@ -26,7 +26,7 @@ struct level {
     struct dbgfs_bookmark current;
     uint64_t unchecked; /* The first ordinal that no checksum has covered. */
     uint64_t checked;   /* The stream's offset when that was last moved. */
-    /* Resuming decodes much again, so each core goes as far on, and passes stay linear in sum. */
+    /* Resuming decodes much again. Going as far on, with each lane, keeps the passes linear. */
     uint64_t stop_offset;
     struct spool spool;
 };

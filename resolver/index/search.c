@@ -160,10 +160,10 @@ static void index_or_note(struct search *search, const struct dbgfs_file *root, 
 }
 
 /* Surveying files one by one costs several times as much, so many leads give way to sweeps. */
-static bool prefers_sweep(struct source *source, const struct dbgfs_file *lead)
+static bool take_single_survey(struct source *source, const struct dbgfs_file *lead)
 {
-    return lead->progress == DBGFS_UNSEEN && !source->kind->is_remote &&
-           source->surveyed_singly++ > MAX(source->root_count / LEAST_SHARE, MIN_SINGLE_SURVEYS);
+    return lead->progress != DBGFS_UNSEEN || source->kind->is_remote ||
+           source->surveyed_singly++ <= MAX(source->root_count / LEAST_SHARE, MIN_SINGLE_SURVEYS);
 }
 
 static bool follow_lead(struct search *search, struct source *source, bool may_sweep)
@@ -172,7 +172,7 @@ static bool follow_lead(struct search *search, struct source *source, bool may_s
         bool is_new = lead->source == source->number;
         VECTOR_EACH(key, &search->followed)
             is_new &= !digest_equal(key, &lead->key);
-        if (!is_new || (may_sweep && prefers_sweep(source, lead)))
+        if (!is_new || (may_sweep && !take_single_survey(source, lead)))
             continue;
         index_or_note(search, lead, DEPTH_FULL, true);
         if (!search->quest->met_other && !search->quest->is_found)

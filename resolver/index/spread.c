@@ -1,6 +1,7 @@
 #include "index/spread.h"
 
 #include "base/parallel.h"
+#include "state.h"
 #include "unpack/piecework.h"
 
 #include <fcntl.h>
@@ -11,8 +12,8 @@ struct spread {
     struct dbgfs_file file;
     struct piecework *work;
     struct draft draft;
-    int fd; /* Of the draft, for readers, who may outlast it. */
-    struct claim *claim;
+    int fd;              /* Of the draft, for readers, who may outlast it. */
+    struct claim *claim; /* It shows the work in the status. */
 };
 
 static struct dbgfs_error *read_when_decoded(struct reader *reader, uint64_t offset, void *bytes,
@@ -50,6 +51,23 @@ static struct dbgfs_error *fill_cache(struct spread *spread, struct dbgfs_blob *
     return draft_commit(resolver->cache, &spread->draft, spread->file.key, blob);
 }
 
+struct dbgfs_blob *early_member_get(struct early_member *early, const struct digest *key)
+{
+    LOCK(&early->lock);
+    return early->blob && digest_equal(&early->blob->identity, key) ? dbgfs_blob_hold(early->blob)
+                                                                    : NULL;
+}
+
+static bool early_member_replace(struct early_member *early, const struct dbgfs_blob *old,
+                                 struct dbgfs_blob *new)
+{
+    LOCK(&early->lock);
+    if (early->blob != old)
+        return false;
+    early->blob = new;
+    return true;
+}
+
 static void *fill_behind(void *context)
 {
     AUTO_BLOB struct dbgfs_blob *early = context;
@@ -60,13 +78,12 @@ static void *fill_behind(void *context)
     if (dbgfs_error_is_damage(error))
         dbgfs_error_free(resolver_blame(spread->resolver, &spread->file, error->message, true));
     dbgfs_error_free(error);
-    recent_drop(&spread->resolver->recent, &early->identity);
+    early_member_replace(&spread->resolver->early, early, NULL);
     return NULL;
 }
 
 struct dbgfs_error *spread_unpack(struct dbgfs_resolver *resolver, struct dbgfs_blob *outer,
-                                  const struct dbgfs_file *file, struct claim **claim,
-                                  struct dbgfs_blob **blob)
+                                  const struct dbgfs_file *file, struct dbgfs_blob **blob)
 {
     struct piecework *work = file->decoded_offset > 0 && !outer->extent.reader
                                  ? piecework_create(outer, file->decoded_offset, file->size)
@@ -82,11 +99,11 @@ struct dbgfs_error *spread_unpack(struct dbgfs_resolver *resolver, struct dbgfs_
     AUTO_BLOB struct dbgfs_blob *early =
         dbgfs_blob_of_reader(&spread->reader, file->size, file->key);
     TRY(start_draft(spread));
-    if (!resolver->options->serves_early)
+    if (!resolver->options->serves_early || !early_member_replace(&resolver->early, NULL, early))
         return fill_cache(spread, blob);
 
-    spread->claim = TAKE(*claim);
-    recent_keep(&resolver->recent, early);
+    spread->claim = claim_take(&resolver->claims, &(struct digest){0}, true,
+                               text_format("unpacking %s", file->origin));
     pthread_t thread;
     if (dbgfs_failed(thread_start(&thread, fill_behind, dbgfs_blob_hold(early))))
         fill_behind(early);

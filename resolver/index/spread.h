@@ -1,12 +1,22 @@
 /* Unpacking a member that spreads over several blocks of an xz file. */
 #pragma once
 
-#include "state.h"
+#include "dbgfs/resolver.h"
+
+/* The member that is given out while it is unpacked. One at a time bounds the memory. */
+struct early_member {
+    pthread_mutex_t lock;
+    struct dbgfs_blob *blob;
+};
+
+/* A hold on the early member if it has this key, or NULL. It is cached before it stops being that.
+ */
+struct dbgfs_blob *early_member_get(struct early_member *early, const struct digest *key);
 
 /*
- * Leaves `*blob` NULL if the member is not of that kind. Where the options allow, the blob comes at
- * once, its readers wait only for the blocks that they need, and the work takes over `*claim`.
+ * Leaves `*blob` NULL unless `outer` is a plain xz file on this machine, and the member spreads
+ * over its blocks. Where the options allow, the blob comes at once, and its readers wait only for
+ * the blocks that they need.
  */
 struct dbgfs_error *spread_unpack(struct dbgfs_resolver *resolver, struct dbgfs_blob *outer,
-                                  const struct dbgfs_file *file, struct claim **claim,
-                                  struct dbgfs_blob **blob);
+                                  const struct dbgfs_file *file, struct dbgfs_blob **blob);

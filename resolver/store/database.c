@@ -180,8 +180,10 @@ unsigned database_revision(struct database *database)
 {
     /* Looking takes a lock on the file, which is much of the cost of a query. */
     const int64_t now = clock_ms();
-    if (atomic_exchange(&database->polled_at, now) != now)
+    if (database->polled_at < now) {
         database->revision += dbgfs_failed(DATABASE_RUN(database, "PRAGMA data_version", ""));
+        database->polled_at = now;
+    }
     return database->revision;
 }
 

@@ -50,14 +50,6 @@ struct dbgfs_blob *recent_blob(struct recent *recent, const struct digest *key)
     return container && container->blob ? dbgfs_blob_hold(container->blob) : NULL;
 }
 
-void recent_drop(struct recent *recent, const struct digest *key)
-{
-    LOCK(&recent->lock);
-    struct recent_container *container = find(recent, key);
-    if (container)
-        dbgfs_blob_release(TAKE(container->blob));
-}
-
 void recent_release(struct recent *recent)
 {
     LOCK(&recent->lock);

@@ -29,7 +29,5 @@ void recent_keep(struct recent *recent, struct dbgfs_blob *blob);
 /* A new hold on a kept blob, or NULL. */
 struct dbgfs_blob *recent_blob(struct recent *recent, const struct digest *key);
 
-void recent_drop(struct recent *recent, const struct digest *key);
-
 /* Lets go of the blobs. */
 void recent_release(struct recent *recent);

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 enum {
-    /* A decoder keeps no more than its block, and mostly a third of that. */
+    /* A decoder's dictionary is at most its block, and mostly a third of that. */
     MAX_OPEN_BLOCKS_SIZE = 192 << 20,
     MIN_WIDTH = 2,
 };
@@ -81,6 +81,7 @@ static struct dbgfs_error *take_bytes(void *context, const void *bytes, size_t s
         if (!bytes_are_zero(wanted, to - from))
             TRY(file_write(work->fd, from - work->start, wanted, to - from));
     }
+    /* The scan that found the range has gone on to this block's checksum, if that was near. */
     return to == work->end && pouring->position < pouring->block_end
                ? dbgfs_error_new(DBGFS_CANCELLED, "the rest is not wanted")
                : NULL;

@@ -36,7 +36,7 @@ uint64_t stream_checked(const struct stream *stream);
 /* Whether its codec decodes at about a gigabyte a second. */
 bool stream_is_fast(const struct stream *stream);
 
-/* Whether reading on to `offset` costs about as much as confirming, which passes it. */
+/* Whether confirming would decode up to `offset` in any case, and soon be done. */
 bool stream_confirms_past(const struct stream *stream, uint64_t offset);
 
 /* Decodes on to the checksum of what was read. Unless `always`, not if that is far away. */

@@ -55,7 +55,8 @@ def test_libraries_are_not_all_opened_again_for_each_name(dbgfs, app, libraries)
 
 
 @pytest.mark.usefixtures("libraries")
-def test_program_mapped_right_after_its_namesake_gets_its_own_debug_file(dbgfs):
+@pytest.mark.parametrize("earlier", ["stays", "is unmapped"])
+def test_program_mapped_right_after_its_namesake_gets_its_own_debug_file(dbgfs, earlier):
     programs = [build_linked_program(f"release{number}") for number in range(2)]
     mount = dbgfs.mount(write("all.tar", tar({f"{n}/app.debug": program.debug for n, program in enumerate(programs)})))
     for _ in range(10):
@@ -63,3 +64,6 @@ def test_program_mapped_right_after_its_namesake_gets_its_own_debug_file(dbgfs):
             for program in programs:
                 stack.enter_context(mapped(program.path))
                 assert mount.read(program.debuglink_name) == program.debug.read_bytes()
+                if earlier == "is unmapped":
+                    assert mount.read("app.debug") == program.debug.read_bytes()
+                    stack.close()

@@ -55,6 +55,15 @@ def test_member_is_right_in_any_order_of_reading_and_is_then_cached(dbgfs, app, 
         assert mount.status()["unpacked_bytes"] == 0
 
 
+def test_members_opened_together_are_decoded_one_at_a_time_or_by_their_openers(dbgfs):
+    programs = [build_program(f"spread{number}", ballast=1 << 20) for number in range(6)]
+    mount = dbgfs.mount(indexed(dbgfs, PACKERS["tar"]({program.source: program.debug for program in programs})))
+    for program in programs:
+        (mount / f"buildid/{program.build_id}/debuginfo").stat()
+        assert len(list((dbgfs.cache / "drafts").iterdir())) <= 1
+    assert all(map(mount.serves, programs))
+
+
 def test_run_leaves_the_whole_member_in_the_cache_however_little_was_read(dbgfs, spread):
     source = indexed(dbgfs, PACKERS["tar"](spread.packaged))
     served = f"/usr/lib/debug/buildid/{spread.build_id}/debuginfo"
