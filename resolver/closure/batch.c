@@ -1,6 +1,7 @@
 #include "closure/batch.h"
 
 #include "base/parallel.h"
+#include "dbgfs/remote.h"
 #include "format/core/root.h"
 
 struct run {
@@ -17,7 +18,8 @@ static struct dbgfs_error *run_one(void *context, size_t index)
 
 struct dbgfs_error *batch_run(struct batch *batch, module_step *step)
 {
-    TRY(parallel_for_wide(batch->closure->modules.count - batch->first, BATCH_WIDTH, run_one,
+    const size_t width = dbgfs_has_remote(batch->resolver) ? BATCH_WIDTH : parallel_width();
+    TRY(parallel_for_wide(batch->closure->modules.count - batch->first, width, run_one,
                           &(struct run){batch, step}));
     if (batch->nearby.count == 0)
         return NULL;
