@@ -126,7 +126,7 @@ bool view_recheck(const struct request *request, const struct view *view,
             return false;
         caller_add_named(request, mapping->program.path, meant);
     }
-    return meant->count > 0;
+    return true;
 }
 
 struct view *view_take(const struct request *request, const struct view *earlier)
