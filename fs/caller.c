@@ -26,7 +26,7 @@ static bool is_left_alone(const struct request *request, const char *path)
 {
     const char *mountpoint = request->tree->options->mountpoint;
     return text_after(path_base(path), CATALOG_NAME) || text_ends_with(path, ".dwo") ||
-           text_ends_with(path, ".dwp") || (mountpoint && path_below(path, mountpoint));
+           (mountpoint && path_below(path, mountpoint));
 }
 
 /* On root's shared mount, a path that a caller brings up is followed with the caller's rights. */

@@ -67,8 +67,8 @@ struct dbgfs_file {
     struct digest parent; /* Unless it is the root. */
     struct dbgfs_bookmark place;
     int64_t data_offset; /* In the parent. */
-    uint64_t
-        decoded_offset; /* In the parent's decoded stream, if it is there in one piece; or 0. */
+    /* In the parent's decoded stream, if it is there in one piece; or 0. */
+    uint64_t decoded_offset;
     enum dbgfs_progress progress;
     struct dbgfs_bookmark resume;
 };
