@@ -91,6 +91,7 @@ static struct unit_match match_among(const struct request *request,
                                      const struct caller_programs *programs)
 {
     struct unit_match match = {0};
+    /* A debugger asks for a program's package before its units, and that looks at it afresh. */
     if (text_ends_with(request->path, ".dwp"))
         return match;
     VECTOR_EACH(program, programs)
@@ -160,7 +161,6 @@ static struct dbgfs_error *answer_afresh(const struct request *request, const st
 struct dbgfs_error *answer_by_caller(const struct request *request, enum claim_of_name *claim,
                                      struct answer *answer)
 {
-    /* A debugger asks for a program's package before its units, and that looks at it afresh. */
     AUTO_VIEW struct view *earlier = readers_recall(request);
     const struct unit_match match =
         earlier ? match_among(request, &earlier->programs) : (struct unit_match){0};

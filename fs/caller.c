@@ -18,6 +18,15 @@ char *caller_path(const struct request *request, const char *name)
     return text_format("/proc/%d/%s", request->caller, name);
 }
 
+void caller_descriptors(const struct request *request, struct texts *links)
+{
+    AUTO_FREE char *directory = caller_path(request, "fd");
+    AUTO_TEXTS struct texts numbers = {0};
+    dbgfs_error_free(directory_names(AT_FDCWD, directory, &numbers));
+    VECTOR_EACH(number, &numbers)
+        VECTOR_PUSH(links, path_join(directory, *number));
+}
+
 /*
  * Units and the tree's own files say nothing of what the caller reads. And closing any descriptor
  * of the catalog would drop all of SQLite's locks on it.

@@ -23,6 +23,9 @@ void caller_programs_clear(struct caller_programs *programs);
 /* The path of one of its files in /proc. */
 char *caller_path(const struct request *request, const char *name);
 
+/* Adds the kernel's link to each file that it has open. */
+void caller_descriptors(const struct request *request, struct texts *links);
+
 /* Adds the program at a path from the caller's root, if there is one. */
 void caller_add_named(const struct request *request, const char *path,
                       struct caller_programs *found);

@@ -17,7 +17,6 @@
 #include "process.h"
 #include "store/labels.h"
 
-#include <fcntl.h>
 #include <search.h>
 
 enum {
@@ -148,13 +147,11 @@ static void add_named_files(const struct survey *survey)
 
 static void add_open_cores(const struct survey *survey)
 {
-    AUTO_FREE char *directory = text_format("/proc/%d/fd", survey->request->caller);
-    AUTO_TEXTS struct texts numbers = {0};
-    dbgfs_error_free(directory_names(AT_FDCWD, directory, &numbers));
-    VECTOR_EACH(number, &numbers) {
-        AUTO_FREE char *link = path_join(directory, *number);
+    AUTO_TEXTS struct texts links = {0};
+    caller_descriptors(survey->request, &links);
+    VECTOR_EACH(link, &links) {
         AUTO_CLOSE int fd = -1;
-        if (!dbgfs_failed(root_open(NULL, link, &fd, NULL)))
+        if (!dbgfs_failed(root_open(NULL, *link, &fd, NULL)))
             add_file(survey, fd, NULL);
     }
 }
@@ -174,7 +171,7 @@ static void foresee(struct foresight *foresight, const struct request *request,
 {
     if (foresight->count > MAX_SEEN)
         foresight_clear(foresight);
-    AUTO_FREE char *root = text_format("/proc/%d/root", request->caller);
+    AUTO_FREE char *root = caller_path(request, "root");
     struct thread_status status;
     if (!thread_status_read(request->caller, &status))
         return;

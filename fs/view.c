@@ -4,7 +4,6 @@
 #include "base/path.h"
 #include "base/tree.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <xxhash.h>
 
@@ -15,13 +14,10 @@ enum {
 
 static void add_descriptors(const struct request *request, struct caller_programs *found)
 {
-    AUTO_FREE char *directory = caller_path(request, "fd");
-    AUTO_TEXTS struct texts numbers = {0};
-    dbgfs_error_free(directory_names(AT_FDCWD, directory, &numbers));
-    for (size_t i = 0; i < numbers.count && i < MAX_DESCRIPTORS; i++) {
-        AUTO_FREE char *link = path_join(directory, numbers.items[i]);
-        caller_add_linked(request, link, found);
-    }
+    AUTO_TEXTS struct texts links = {0};
+    caller_descriptors(request, &links);
+    for (size_t i = 0; i < links.count && i < MAX_DESCRIPTORS; i++)
+        caller_add_linked(request, links.items[i], found);
 }
 
 /* `*next` moves through the view's mappings, since the addresses asked about only rise. */

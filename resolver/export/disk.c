@@ -50,21 +50,10 @@ struct dbgfs_error *blame_change(struct dbgfs_error *error, struct dbgfs_blob *b
                : error;
 }
 
-static struct dbgfs_error *sparse_sink(void *context, const void *bytes, size_t size)
-{
-    struct file_position *position = context;
-    if (!bytes_are_zero(bytes, size))
-        return file_sink(position, bytes, size);
-    position->offset += size;
-    return NULL;
-}
-
 /* Most of a core is often memory that was never used. */
 static struct dbgfs_error *copy_sparse(struct extent from, int fd)
 {
-    if (ftruncate(fd, (off_t)from.size) != 0)
-        return dbgfs_error_errno("cannot write");
-    return extent_pour(from, sparse_sink, &(struct file_position){fd, 0});
+    return extent_pour(from, sparse_file_sink, &(struct file_position){fd, 0});
 }
 
 struct dbgfs_error *disk_copy(struct dbgfs_blob *blob, const char *path, mode_t mode,

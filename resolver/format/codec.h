@@ -19,8 +19,9 @@ enum codec {
 struct segment {
     enum codec codec;
     struct extent input;
-    uint64_t output_size; /* For CODEC_XZ_BLOCK. */
-    unsigned xz_check;    /* For CODEC_XZ_BLOCK: the stream's kind of checksum. */
+    uint64_t output_size;   /* For CODEC_XZ_BLOCK. */
+    uint64_t output_offset; /* For CODEC_XZ_BLOCK: where it starts in the decoded file. */
+    unsigned xz_check;      /* For CODEC_XZ_BLOCK: the stream's kind of checksum. */
     /* If set, gives the input in order, as from a pipe. `input.size` is then only a bound. */
     struct dbgfs_error *(*pull)(void *context, void *bytes, size_t capacity, size_t *size);
     void *context;

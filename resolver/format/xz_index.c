@@ -37,6 +37,7 @@ struct dbgfs_error *xz_index_read(struct extent file, struct segments *blocks)
         struct segment block = {.codec = CODEC_XZ_BLOCK,
                                 .input = file,
                                 .output_size = item.block.uncompressed_size,
+                                .output_offset = item.block.uncompressed_file_offset,
                                 .xz_check = item.stream.flags->check};
         block.input.offset += item.block.compressed_file_offset;
         block.input.size = item.block.total_size;

@@ -13,7 +13,6 @@ enum {
 
 struct piece {
     struct segment block;
-    uint64_t start; /* In the decoded stream. */
     enum {
         PIECE_WAITING,
         PIECE_TAKEN,
@@ -41,6 +40,11 @@ struct pouring {
     uint64_t block_end;
 };
 
+static uint64_t end_of(const struct segment *block)
+{
+    return block->output_offset + block->output_size;
+}
+
 struct piecework *piecework_create(struct dbgfs_blob *packed, uint64_t offset, uint64_t size)
 {
     AUTO_VECTOR struct segments blocks = {0};
@@ -50,13 +54,12 @@ struct piecework *piecework_create(struct dbgfs_blob *packed, uint64_t offset, u
     work->packed = dbgfs_blob_hold(packed);
     work->start = offset;
     work->end = offset + size;
-    uint64_t position = 0;
-    VECTOR_EACH(block, &blocks) {
-        if (position < work->end && position + block->output_size > work->start)
-            VECTOR_PUSH(&work->pieces, (struct piece){*block, position, PIECE_WAITING});
-        position += block->output_size;
-    }
-    return work->pieces.count > 1 && work->end <= position ? TAKE(work) : NULL;
+    VECTOR_EACH(block, &blocks)
+        if (block->output_offset < work->end && end_of(block) > work->start)
+            VECTOR_PUSH(&work->pieces, (struct piece){*block, PIECE_WAITING});
+    return work->pieces.count > 1 && work->end <= end_of(&blocks.items[blocks.count - 1])
+               ? TAKE(work)
+               : NULL;
 }
 
 void piecework_destroy(struct piecework *work)
@@ -89,10 +92,10 @@ static struct dbgfs_error *take_bytes(void *context, const void *bytes, size_t s
 
 static struct dbgfs_error *decode(const struct piecework *work, const struct piece *piece)
 {
-    const uint64_t size = piece->block.output_size;
+    const struct segment *block = &piece->block;
     struct dbgfs_error *error =
-        segment_pour(&piece->block, size, take_bytes,
-                     &(struct pouring){work, piece->start, piece->start + size});
+        segment_pour(block, block->output_size, take_bytes,
+                     &(struct pouring){work, block->output_offset, end_of(block)});
     dbgfs_error_catch(&error, DBGFS_CANCELLED);
     /* A file that has changed is not damaged. */
     struct dbgfs_error *change = dbgfs_blob_check(work->packed);
@@ -140,7 +143,7 @@ static int compare_with_piece(const void *position, const void *element)
 {
     const struct piece *piece = element;
     const uint64_t at = *(const uint64_t *)position;
-    return at < piece->start ? -1 : at >= piece->start + piece->block.output_size;
+    return at < piece->block.output_offset ? -1 : at >= end_of(&piece->block);
 }
 
 struct dbgfs_error *piecework_await(struct piecework *work, uint64_t offset, uint64_t size)
@@ -150,7 +153,7 @@ struct dbgfs_error *piecework_await(struct piecework *work, uint64_t offset, uin
         const struct piece *piece =
             bsearch(&at, work->pieces.items, work->pieces.count, sizeof *piece, compare_with_piece);
         if (piece->state == PIECE_DONE) {
-            at = piece->start + piece->block.output_size;
+            at = end_of(&piece->block);
             continue;
         }
         if (work->failure)

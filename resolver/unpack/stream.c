@@ -20,7 +20,6 @@ enum {
 
 struct stream {
     struct segments segments;
-    uint64_t *starts;
     struct lane **lanes; /* NULL where a segment is not being decoded. */
     size_t current;
     struct chunk *chunk; /* Of the current segment; NULL until that is touched. */
@@ -36,13 +35,14 @@ struct stream *stream_open(struct extent file, enum codec codec)
     if (codec != CODEC_XZ || dbgfs_failed(xz_index_read(file, &stream->segments)) ||
         stream->segments.count == 0)
         VECTOR_PUSH(&stream->segments, (struct segment){.codec = codec, .input = file});
-    const size_t count = stream->segments.count;
-    stream->lanes = memory_zeroed(count, sizeof *stream->lanes);
-    stream->starts = memory_zeroed(count, sizeof *stream->starts);
-    for (size_t i = 1; i < count; i++)
-        stream->starts[i] = stream->starts[i - 1] + stream->segments.items[i - 1].output_size;
+    stream->lanes = memory_zeroed(stream->segments.count, sizeof *stream->lanes);
     stream->expected_end = UINT64_MAX;
     return stream;
+}
+
+static uint64_t start_of(const struct stream *stream, size_t index)
+{
+    return stream->segments.items[index].output_offset;
 }
 
 static void leave_segment(struct stream *stream)
@@ -58,7 +58,6 @@ void stream_close(struct stream *stream)
     while (stream->current < stream->segments.count)
         leave_segment(stream);
     free(stream->segments.items);
-    free(stream->starts);
     free(stream->lanes);
     free(stream);
 }
@@ -83,9 +82,9 @@ static void run_ahead(struct stream *stream)
     /* With an end in sight, one more lane keeps every core busy until then. */
     const size_t lanes = MIN(parallel_width() + (stream->expected_end != UINT64_MAX), MAX_LANES);
     for (size_t i = stream->current; i < MIN(stream->current + lanes, count); i++)
-        if (stream->starts[i] < stream->expected_end)
+        if (start_of(stream, i) < stream->expected_end)
             lane_run_ahead(lane_of(stream, i), count == 1 ? STREAM_AHEAD : BLOCK_AHEAD,
-                           stream->expected_end - stream->starts[i]);
+                           stream->expected_end - start_of(stream, i));
 }
 
 /* Makes sure of unused bytes, unless the current segment has no more. */
@@ -129,7 +128,7 @@ static size_t segment_at(const struct stream *stream, uint64_t offset)
     size_t low = 0;
     for (size_t high = stream->segments.count; high - low > 1;) {
         const size_t middle = low + (high - low) / 2;
-        *(stream->starts[middle] <= offset ? &low : &high) = middle;
+        *(start_of(stream, middle) <= offset ? &low : &high) = middle;
     }
     return low;
 }
@@ -141,7 +140,7 @@ struct dbgfs_error *stream_skip_to(struct stream *stream, uint64_t offset)
         TRY(stream_confirm(stream, true));
         while (stream->current < target)
             leave_segment(stream);
-        stream->position = stream->checked = stream->starts[target];
+        stream->position = stream->checked = start_of(stream, target);
     }
     for (size_t size = 1; size > 0 && stream->position < offset;) {
         const uint8_t *bytes = NULL;
@@ -163,7 +162,7 @@ uint64_t stream_position(const struct stream *stream)
 
 uint64_t stream_restart_point(const struct stream *stream, uint64_t offset)
 {
-    return stream->starts[segment_at(stream, offset)];
+    return start_of(stream, segment_at(stream, offset));
 }
 
 bool stream_abandon_block(struct stream *stream)
@@ -171,7 +170,7 @@ bool stream_abandon_block(struct stream *stream)
     if (stream->current + 1 >= stream->segments.count)
         return false;
     leave_segment(stream);
-    stream->position = stream->checked = stream->starts[stream->current];
+    stream->position = stream->checked = start_of(stream, stream->current);
     return true;
 }
 
@@ -191,21 +190,20 @@ static bool is_near_checksum(const struct stream *stream, uint64_t input_size)
     const struct segment *segment = &stream->segments.items[stream->current];
     return stream->chunk->input_left <= input_size ||
            (segment->codec == CODEC_XZ_BLOCK &&
-            stream->starts[stream->current] + segment->output_size - stream->position <=
-                NEAR_BLOCK);
+            segment->output_offset + segment->output_size - stream->position <= NEAR_BLOCK);
 }
 
 bool stream_confirms_past(const struct stream *stream, uint64_t offset)
 {
     return stream->chunk && is_near_checksum(stream, NEAR_SLOW) &&
            (stream->current + 1 >= stream->segments.count ||
-            offset < stream->starts[stream->current + 1]);
+            offset < start_of(stream, stream->current + 1));
 }
 
 struct dbgfs_error *stream_confirm(struct stream *stream, bool always)
 {
     /* Peeking alone takes nothing that a checksum must cover. */
-    if (!stream->chunk || stream->position == stream->starts[stream->current])
+    if (!stream->chunk || stream->position == start_of(stream, stream->current))
         return NULL;
     if (!always && !is_near_checksum(stream, stream_is_fast(stream) ? NEAR_FAST : NEAR_SLOW))
         return NULL;
